@@ -1,0 +1,53 @@
+"""See, run and prove linear classifiers in JAX.
+
+Names load on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from toolkit import criteria, datasets, estimators, kernels, plot, schedules, symbolic
+    from toolkit.algorithms.gradient import descend, lms, newton, pegasos, relaxation
+    from toolkit.algorithms.machines import linear_machine
+    from toolkit.algorithms.perceptrons import (
+        averaged_perceptron,
+        kernel_perceptron,
+        perceptron,
+        pocket,
+        winnow,
+    )
+    from toolkit.algorithms.squares import ho_kashyap, least_squares
+    from toolkit.descent.run import Run
+    from toolkit.dual.fit import Fit
+    from toolkit.dual.svm import separable, svm
+    from toolkit.files import read
+    from toolkit.results import Status
+    from toolkit.surfaces import evaluate, landscape
+
+_HOMES = {
+    "algorithms.gradient": ("descend", "lms", "newton", "pegasos", "relaxation"),
+    "algorithms.machines": ("linear_machine",),
+    "algorithms.perceptrons": ("averaged_perceptron", "kernel_perceptron", "perceptron", "pocket", "winnow"),
+    "algorithms.squares": ("ho_kashyap", "least_squares"),
+    "descent.run": ("Run",),
+    "dual.fit": ("Fit",),
+    "dual.svm": ("separable", "svm"),
+    "files": ("read",),
+    "results": ("Status",),
+    "surfaces": ("evaluate", "landscape"),
+}
+_MODULES = ("criteria", "datasets", "estimators", "kernels", "plot", "schedules", "symbolic")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"toolkit.{name}")
+    for home, names in _HOMES.items():
+        if name in names:
+            return globals().setdefault(name, getattr(import_module(f"toolkit.{home}"), name))
+    raise AttributeError(f"module 'toolkit' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*_MODULES, *(name for names in _HOMES.values() for name in names)])

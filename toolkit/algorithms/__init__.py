@@ -1,0 +1,1 @@
+"""The named algorithms: a criterion, or a step function, on the shared loop."""

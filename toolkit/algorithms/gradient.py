@@ -1,0 +1,152 @@
+"""Descent on a criterion: any criterion, relaxation, LMS, Newton's method and Pegasos.
+
+Algorithm numbers are those of Duda, Hart and Stork, chapter 5. `Options` lists the shared keywords.
+"""
+
+from functools import partial
+from typing import Any, Unpack
+
+import jax
+import jax.numpy as jnp
+
+from toolkit import criteria, schedules
+from toolkit.criteria import Criterion
+from toolkit.descent.procedure import Derived, Options, run_rule
+from toolkit.descent.rules import Rule, Standing, Visit, minimal, separated, slope, stationary, total
+from toolkit.descent.run import Run
+from toolkit.patterns import Patterns, check_number
+from toolkit.runtime import Array, pytree
+
+
+@pytree
+class OptimalStep(Rule):
+    """Batch descent to the lowest point along the gradient of the criterion's quadratic model."""
+
+    def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
+        slopes = partial(slope, self.criterion, b=visit.b, norm2=visit.norm2)
+        gradient = slopes(visit.score) @ visit.y
+        along = visit.y @ gradient
+        curvature = along @ jax.jvp(slopes, (visit.score,), (along,))[1]
+        rate = jnp.where(curvature > 0, gradient @ gradient / jnp.where(curvature > 0, curvature, 1), 0)
+        return super().step(patterns, a, memory, visit._replace(rate=rate))
+
+
+def descend(
+    criterion: Criterion,
+    X: Any,
+    labels: Any,
+    *,
+    b: Any,
+    rate: Any = None,
+    batch: bool | None = None,
+    **options: Unpack[Options],
+) -> Run:
+    """Algorithm 1, gradient descent on any criterion: a ← a − η(k) ∇J(a).
+
+    J is one pattern's loss at a time or, with `batch=True`, their sum. `rate` is a number, a schedule, or
+    "optimal" for the batch step ‖∇J‖² / (∇Jᵀ H ∇J). By default it is one over the criterion's curvature.
+    """
+    name = f"Descent on {getattr(criterion, '__name__', 'a criterion')}"
+    if not (isinstance(rate, str) and rate == "optimal"):
+        rule = Rule(criterion=criterion, goal=minimal, batch=bool(batch))
+        return run_rule(name, rule, X, labels, b=b, rate=Derived() if rate is None else rate, **options)
+    if batch is False:
+        raise ValueError('rate="optimal" is a batch step, so batch cannot be False.')
+    return run_rule(
+        name, OptimalStep(criterion=criterion, goal=minimal, batch=True), X, labels, b=b, rate=1, **options
+    )
+
+
+def relaxation(
+    X: Any, labels: Any, *, b: Any = 1, rate: Any = None, batch: bool = False, **options: Unpack[Options]
+) -> Run:
+    """Algorithm 9, or 8 with `batch=True`: a ← a + η (b − a·y) y / ‖y‖², for each y with a·y ≤ b.
+
+    The default η is 1.5, divided for a batch by the largest eigenvalue of Σ yyᵀ / ‖y‖².
+    """
+    if rate is None:
+        rate = Derived(1.5) if batch else 1.5
+    rule = Rule(criterion=criteria.relaxation, goal=separated, batch=batch)
+    return run_rule("Batch relaxation" if batch else "Relaxation", rule, X, labels, b=b, rate=rate, **options)
+
+
+def lms(
+    X: Any,
+    labels: Any,
+    *,
+    b: Any = 1,
+    rate: Any = None,
+    batch: bool = False,
+    threshold: float | None = None,
+    **options: Unpack[Options],
+) -> Run:
+    """Algorithm 10, the Widrow-Hoff rule: a ← a + η(k) (b − a·y) y.
+
+    `threshold` adds the printed stop, after the first step that is shorter. That is not convergence. The
+    default η is 1 / max ‖y‖², or for a batch one over the largest eigenvalue of Σ yyᵀ.
+    """
+    rule = Rule(criterion=criteria.least_squares, goal=stationary, batch=batch, factor=0.5)
+    rate = Derived() if rate is None else rate
+    return run_rule(
+        "Batch LMS" if batch else "LMS", rule, X, labels, b=b, rate=rate, threshold=threshold, **options
+    )
+
+
+@pytree
+class Newton(Rule):
+    sums_patterns = False
+
+    def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
+        hessian = jax.hessian(total, argnums=1)(self.criterion, a, patterns)
+        gradient = slope(self.criterion, visit.score, visit.b, visit.norm2) @ visit.y
+        # Scaled to a unit diagonal, so that a column in small units is not taken for a null direction.
+        diagonal = abs(jnp.diag(hessian))
+        scale = jnp.where(diagonal > 0, diagonal, 1) ** -0.5
+        inverse = jnp.linalg.pinv(
+            hessian * scale * scale[:, None], jnp.finfo(a.dtype).eps * len(a), hermitian=True
+        )
+        return a - visit.rate * scale * (inverse @ (scale * gradient)), memory, visit.rate
+
+
+def newton(
+    criterion: Criterion, X: Any, labels: Any, *, b: Any, rate: Any = 1, **options: Unpack[Options]
+) -> Run:
+    """Algorithm 2, Newton descent on a smooth criterion: a ← a − η H⁻¹ ∇J(a), with H from `jax.hessian`."""
+    name = f"Newton descent on {getattr(criterion, '__name__', 'a criterion')}"
+    return run_rule(
+        name, Newton(criterion=criterion, goal=minimal, batch=True), X, labels, b=b, rate=rate, **options
+    )
+
+
+@pytree
+class Pegasos(Rule):
+    penalty: Array
+
+    def acts(self, visit: Visit) -> Array:
+        return jnp.array(True)
+
+    def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
+        return super().step(patterns, a - visit.rate * self._pull(a), memory, visit)
+
+    def length(self, old: Array, new: Array, visit: Visit) -> Array:
+        return abs(new - old).sum()
+
+    def _pull(self, a: Array) -> Array:
+        return jnp.where(jnp.arange(len(a)) > 0, self.penalty * a, 0)
+
+    def judge(self, at: Standing, memory: Any) -> Array:
+        return super().judge(at._replace(extra_gradient=at.patterns.count * self._pull(at.a)), memory)
+
+
+def pegasos(
+    X: Any, labels: Any, *, penalty: float = 0.01, b: Any = 1, rate: Any = None, **options: Unpack[Options]
+) -> Run:
+    """Pegasos, descent on the mean hinge loss plus λ‖w‖² / 2, where λ is `penalty`.
+
+    At every visit w ← (1 − ηλ) w, and a ← a + η y if a·y ≤ 1 held before that. The offset is not shrunk.
+    The default rate is η(k) = 1 / √k. It only approaches its minimum, so it usually ends with MAX_STEPS.
+    """
+    rule = Pegasos(criterion=criteria.perceptron, goal=stationary, penalty=check_number(penalty, "penalty"))
+    return run_rule(
+        "Pegasos", rule, X, labels, b=b, rate=schedules.inverse_sqrt() if rate is None else rate, **options
+    )

@@ -1,0 +1,157 @@
+"""The result of a descent procedure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from jax import lax
+
+from toolkit.criteria import Criterion
+from toolkit.descent.journal import NOTES, Journal
+from toolkit.descent.rules import stable_rate, total
+from toolkit.patterns import Patterns
+from toolkit.results import Classifier, Status, equation, linear_scores
+from toolkit.runtime import Array, compiled, precision, program, pytree, static
+from toolkit.tables import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What an ordinary call ran on. A traced call keeps none."""
+
+    criterion: Criterion
+    patterns: Patterns
+    offset: bool
+    batch: bool
+    factor: float
+
+    @property
+    def b(self) -> np.ndarray:
+        """Each row's target."""
+        return self.patterns.b[: self.patterns.count]
+
+
+@compiled
+def _totals(criterion: Criterion, points: Array, patterns: Patterns) -> Array:
+    return lax.map(lambda a: total(criterion, a, patterns), points, batch_size=16)
+
+
+@pytree
+class Run(Classifier):
+    """Final weights, how the run ended, and the way there."""
+
+    a: Array
+    """The offset and then the weights."""
+    corrections: Any
+    epochs: Any
+    """Passes begun, or steps for a batch."""
+    mistakes: Array
+    """How many corrections each row took part in."""
+    order: Array | None
+    """The rows in the order visited, or None for the order given."""
+    witness: Array | None
+    """With NOT_SEPARABLE: weights on the rows, whose mean is the same point in both classes."""
+    journal: Journal | None
+    latest: Array
+    """The last correction's notes and weights, which thinning may have left out of the journal."""
+    problem: Problem | None = static()
+
+    @property
+    def weights(self) -> Array:
+        return self.a[..., 1:]
+
+    @property
+    def offset(self) -> Array:
+        return self.a[..., 0][()]
+
+    def decision_function(self, X: Any) -> Array:
+        return linear_scores(X, self.weights, self.offset)
+
+    def equation(self, names: Sequence[str] | None = None) -> str:
+        return f"g(x) = {equation(self.offset, self.weights, names)}"
+
+    def _entries(self) -> tuple[np.ndarray, np.ndarray]:
+        if self.journal is None:
+            raise ValueError("This run kept no path. Call it again with record=True.")
+        if np.ndim(self.corrections):
+            raise ValueError("A batch has one path per member. Pick one: jax.tree.map(lambda x: x[0], runs).")
+        counts, entries = self.journal.read(int(self.corrections))
+        if counts[-1] != self.corrections:
+            counts, entries = np.append(counts, self.corrections), np.vstack([entries, self.latest])
+        return counts, entries[:, : len(NOTES) + len(self.a)]
+
+    @property
+    def path(self) -> np.ndarray | None:
+        """The start, then (offset, weights) after each correction. None with `record=False`."""
+        return None if self.journal is None else self._entries()[1][:, len(NOTES) :]
+
+    @property
+    def steps(self) -> np.ndarray:
+        """The number of the correction behind each row of `path`, 0 being the start."""
+        return self._entries()[0]
+
+    @property
+    def thinned(self) -> bool:
+        """Whether `path` skips corrections to stay within its memory. `steps` says which it holds."""
+        return self.journal is not None and bool(np.any(self.journal.stride > 1))
+
+    def _problem(self) -> Problem:
+        if self.problem is None:
+            raise ValueError("A traced run keeps no data. Call it outside jit, vmap and grad for this.")
+        return self.problem
+
+    def _criterion(self) -> Criterion:
+        return program(self._problem().criterion, "criterion", (), (), ())
+
+    @property
+    def values(self) -> np.ndarray:
+        """The criterion at each row of `path`."""
+        path, patterns = self._entries()[1][:, len(NOTES) :], self._problem().patterns
+        points = np.zeros((-(-len(path) // 256) * 256, patterns.Y.shape[1]))
+        points[: len(path), : path.shape[1]] = path
+        with precision():
+            parts = [
+                _totals(self._criterion(), part, patterns) for part in np.split(points, len(points) // 256)
+            ]
+        return np.concatenate(parts)[: len(path)]
+
+    def table(self, names: Sequence[str] | None = None) -> Table:
+        """The start and each correction: pass, row, score, rate, the new weights and the criterion.
+
+        Rows count from 0, and the score is the one before the correction. A batch step has no row, and
+        shows its lowest score. `names` heads the columns of the weights.
+        """
+        counts, entries = self._entries()
+        names = [f"a{i}" for i in range(len(self.a))] if names is None else ["offset", *names]
+        if len(names) != len(self.a):
+            raise ValueError(f"names must have {len(self.a) - 1} entries, not {len(names) - 1}.")
+        rows = []
+        for count, (epoch, row, score, rate, *a), value in zip(
+            counts.tolist(), entries.tolist(), self.values
+        ):
+            notes = (int(epoch), int(row) if row >= 0 else None, score, rate) if count else (None,) * 4
+            rows.append((count, *notes, *a, float(value)))
+        return Table(["step", *NOTES, *names, "criterion"], rows, self._thinning())
+
+    def _thinning(self) -> str:
+        return f"The path is thinned to one correction in {self.steps[1]}." if self.thinned else ""
+
+    def _facts(self) -> list[str]:
+        passes = f"{self.epochs} pass{'es' * (self.epochs != 1)}"
+        facts = [
+            f"{self.corrections} correction{'s' * (self.corrections != 1)} in {passes}",
+            *super()._facts(),
+        ]
+        return [*facts, f"path thinned to one correction in {self.steps[1]}"] if self.thinned else facts
+
+    @property
+    def advice(self) -> str:
+        if self.status != Status.DIVERGED or self.problem is None:
+            return super().advice
+        with precision():
+            safe = float(stable_rate(self._criterion(), self.problem.patterns, self.problem.batch))
+        safe /= self.problem.factor
+        if not np.isfinite(safe):
+            return super().advice
+        return f"{super().advice} On these data a safe rate is {safe:.3g}; the limit is {2 * safe:.6g}."

@@ -1,0 +1,1 @@
+"""The SVM: its dual, solved by projected gradient."""

@@ -1,0 +1,28 @@
+"""The SVM's dual, in signed multipliers u = z·α, where z is each row's sign:
+
+    minimise  ½ uᵀKu − zᵀu   over   low ≤ u ≤ high,  Σu = 0.
+
+The box is [0, C] for a positive row and [−C, 0] for a negative one, and C is infinite for a hard margin.
+With the offset inside the norm, K gains 1 and the sum is free.
+"""
+
+import jax
+
+from toolkit.runtime import Array
+
+
+@jax.custom_jvp
+def _energy(u: Array, Ku: Array) -> Array:
+    return u @ Ku / 2
+
+
+# K is symmetric, so the derivative needs no second product with it.
+_energy.defjvp(lambda primals, tangents: (_energy(*primals), primals[1] @ tangents[0]))
+
+
+def objective(u: Array, Ku: Array, z: Array) -> Array:
+    """The dual objective. The product Ku is an argument, since the solver keeps it up to date."""
+    return _energy(u, Ku) - z @ u
+
+
+gradient = jax.grad(objective)

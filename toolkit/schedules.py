@@ -1,0 +1,41 @@
+"""Rates as functions of k, which counts visits (steps, for a batch) from 1.
+
+Any JAX function of k is a schedule too. k arrives as a float, so it never wraps.
+"""
+
+from collections.abc import Callable
+
+import jax.numpy as jnp
+from jax.tree_util import Partial
+
+from toolkit.patterns import check_number
+from toolkit.runtime import Array
+
+Schedule = Callable[[Array], Array]
+
+
+def _constant(rate: Array, k: Array) -> Array:
+    return rate
+
+
+def _inverse(rate: Array, k: Array) -> Array:
+    return rate / k
+
+
+def _inverse_sqrt(rate: Array, k: Array) -> Array:
+    return rate / jnp.sqrt(k)
+
+
+def constant(rate: float) -> Schedule:
+    """η(k) = rate."""
+    return Partial(_constant, check_number(rate, "rate"))
+
+
+def inverse(rate: float = 1.0) -> Schedule:
+    """η(k) = rate / k."""
+    return Partial(_inverse, check_number(rate, "rate"))
+
+
+def inverse_sqrt(rate: float = 1.0) -> Schedule:
+    """η(k) = rate / √k."""
+    return Partial(_inverse_sqrt, check_number(rate, "rate"))

@@ -1,0 +1,73 @@
+"""Tables for a terminal, a notebook, Markdown and LaTeX."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+SHOWN = 200
+"""A longer table displays its head and tail. The exports always hold every row."""
+
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {c: "\\" + c for c in "&%$#_{}"}
+
+
+def markdown_text(text: str) -> str:
+    """`text` as Markdown that shows it as typed."""
+    return re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", text).replace("\n", " ")
+
+
+def _cell(value: Any) -> str:
+    if value is None:
+        return ""
+    return f"{value + 0.0:.6g}" if isinstance(value, float) else str(value)
+
+
+@dataclass(frozen=True, repr=False)
+class Table:
+    """Rows of plain Python values under `columns`, with a `note` below."""
+
+    columns: list[str]
+    rows: list[tuple[Any, ...]]
+    note: str = ""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        return iter(self.rows)
+
+    def _cells(self, limit: int | None = None) -> list[list[str]]:
+        rows = self.rows
+        if limit and len(rows) > limit:
+            rows = [*rows[: limit // 2], ("…",) * len(self.columns), *rows[-limit // 2 :]]
+        return [list(self.columns), *([_cell(value) for value in row] for row in rows)]
+
+    def to_text(self, limit: int | None = None) -> str:
+        cells = self._cells(limit)
+        widths = [max(map(len, column)) for column in zip(*cells)]
+        lines = ["  ".join(cell.rjust(width) for cell, width in zip(row, widths)) for row in cells]
+        return "\n".join([*lines, self.note]).rstrip("\n")
+
+    def to_markdown(self) -> str:
+        head, *body = ("| " + " | ".join(map(markdown_text, row)) + " |" for row in self._cells())
+        return "\n".join([head, "|" + "--:|" * len(self.columns), *body, "", self.note]).rstrip("\n")
+
+    def to_latex(self) -> str:
+        escapes = str.maketrans(_LATEX)
+        head, *body = (" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in self._cells())
+        opening = r"\begin{tabular}{" + "r" * len(self.columns) + "}"
+        lines = [opening, head, r"\hline", *body, r"\end{tabular}", "", self.note.translate(escapes)]
+        return "\n".join(lines).rstrip("\n")
+
+    def __repr__(self) -> str:
+        return self.to_text(SHOWN)
+
+    def _repr_html_(self) -> str:
+        rows = (
+            "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
+            for index, row in enumerate(self._cells(SHOWN))
+            for tag in ["td" if index else "th"]
+        )
+        return f"<table>{''.join(rows)}</table>" + (f"<p>{html.escape(self.note)}</p>" if self.note else "")

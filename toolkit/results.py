@@ -87,7 +87,7 @@ class Classifier:
 
     def _facts(self) -> list[str]:
         """Short phrases for the summary."""
-        return [f"{self.errors} training error{'s' * (self.errors != 1)}"]
+        return [f"{self.errors} training error{'s' * int(self.errors != 1)}"]
 
     def _choose(self, scores: Array) -> Array:
         return (scores > 0).astype(int)

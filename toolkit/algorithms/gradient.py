@@ -94,7 +94,7 @@ def lms(
 
 @pytree
 class Newton(Rule):
-    sums_patterns = False
+    along_pattern = False
 
     def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
         hessian = jax.hessian(total, argnums=1)(self.criterion, a, patterns)
@@ -120,6 +120,7 @@ def newton(
 
 @pytree
 class Pegasos(Rule):
+    along_pattern = False
     penalty: Array
 
     def acts(self, visit: Visit) -> Array:
@@ -127,9 +128,6 @@ class Pegasos(Rule):
 
     def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
         return super().step(patterns, a - visit.rate * self._pull(a), memory, visit)
-
-    def length(self, old: Array, new: Array, visit: Visit) -> Array:
-        return abs(new - old).sum()
 
     def _pull(self, a: Array) -> Array:
         return jnp.where(jnp.arange(len(a)) > 0, self.penalty * a, 0)

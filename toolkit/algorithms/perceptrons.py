@@ -3,12 +3,27 @@
 Algorithm numbers are those of Duda, Hart and Stork, chapter 5. `Options` lists the shared keywords.
 """
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, Unpack
+
+import jax
+import jax.numpy as jnp
 
 from toolkit import criteria
 from toolkit.descent.procedure import Options, run_rule
-from toolkit.descent.rules import Rule, separated
+from toolkit.descent.rules import Rule, Visit, separated
 from toolkit.descent.run import Run
+from toolkit.kernels import Kernel, check_kernel
+from toolkit.patterns import Patterns, check_labels, check_matrix, check_number, check_size
+from toolkit.results import equation
+from toolkit.runtime import Array, is_traced, pytree
+
+
+def _run(name: str, kind: type[Rule], X: Any, labels: Any, own: dict[str, Any], **options: Any) -> Run:
+    """Correct mistakes until none is left. A short pattern's correction is small but no stall, so tol is 0."""
+    rule = kind(criterion=criteria.perceptron, goal=separated, **own)
+    return run_rule(name, rule, X, labels, **{"tol": 0} | options)
 
 
 def perceptron(
@@ -19,6 +34,149 @@ def perceptron(
     A schedule and a margin b make it Algorithm 5. `batch=True` adds all the misclassified patterns at once,
     which is Algorithm 3, or 6 with a schedule.
     """
-    rule = Rule(criterion=criteria.perceptron, goal=separated, batch=batch)
-    options.setdefault("tol", 0)  # a short pattern's correction is small, and still progress
-    return run_rule("Batch perceptron" if batch else "Perceptron", rule, X, labels, b=b, rate=rate, **options)
+    return _run(
+        "Batch perceptron" if batch else "Perceptron",
+        Rule,
+        X,
+        labels,
+        {"batch": batch},
+        b=b,
+        rate=rate,
+        **options,
+    )
+
+
+@pytree
+class Pocket(Rule):
+    """Its memory is the best weights so far, and their number of errors."""
+
+    def begin(self, patterns: Patterns, a: Array) -> Any:
+        Y = patterns.Y
+        tie = 4 * jnp.finfo(a.dtype).eps * Y.shape[1] * (abs(Y) @ abs(a))
+        return a, ((Y @ a <= tie) & patterns.real).sum()
+
+    def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
+        a, _, rate = super().step(patterns, a, memory, visit)
+        candidate = self.begin(patterns, a)
+        better = (candidate[1] < memory[1]) | (candidate[1] == 0)
+        return a, jax.tree.map(partial(jnp.where, better), candidate, memory), rate
+
+    def answer(self, a: Array, memory: Any, visits: Array) -> Array:
+        return memory[0]
+
+
+def pocket(X: Any, labels: Any, *, b: Any = 0, rate: Any = 1, **options: Unpack[Options]) -> Run:
+    """The perceptron, a ← a + η y wherever a·y ≤ b, returning the first weights with the fewest errors.
+
+    `path` is the perceptron's own, so the result is one of its rows.
+    """
+    return _run("Pocket perceptron", Pocket, X, labels, {}, b=b, rate=rate, **options)
+
+
+@pytree
+class Averaged(Rule):
+    """Its memory is Σ (k − 1) Δa: what the visits before each correction lacked."""
+
+    def begin(self, patterns: Patterns, a: Array) -> Any:
+        return jnp.zeros_like(a)
+
+    def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
+        new, _, rate = super().step(patterns, a, memory, visit)
+        return new, memory + (visit.k - 1) * (new - a), rate
+
+    def answer(self, a: Array, memory: Any, visits: Array) -> Array:
+        return a - memory / visits
+
+
+def averaged_perceptron(X: Any, labels: Any, *, b: Any = 0, rate: Any = 1, **options: Unpack[Options]) -> Run:
+    """The perceptron, returning the mean of its weights after every visit of `max_epochs` passes.
+
+    `path` is the perceptron's own. Once it makes no more mistakes, the remaining passes are not run, but count.
+    """
+    return _run("Averaged perceptron", Averaged, X, labels, {}, b=b, rate=rate, **options)
+
+
+@pytree
+class Winnow(Rule):
+    """Its memory is the exponents, on which it is a perceptron: a⁺ = α^θ and a⁻ = α^−θ."""
+
+    along_pattern = False
+    alpha: Array | None
+
+    def begin(self, patterns: Patterns, a: Array) -> Any:
+        growth = jnp.log(2) / abs(patterns.Y).max() if self.alpha is None else jnp.log(self.alpha)
+        return jnp.arcsinh(a / 2) / growth, growth
+
+    def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
+        exponents, growth = memory
+        exponents, _, rate = super().step(patterns, exponents, (), visit)
+        return 2 * jnp.sinh(growth * exponents), (exponents, growth), rate
+
+
+def winnow(X: Any, labels: Any, *, alpha: float | None = None, b: Any = 0, **options: Unpack[Options]) -> Run:
+    """Algorithm 7, balanced Winnow: wherever a·y ≤ b, a⁺ᵢ ← α^yᵢ a⁺ᵢ and a⁻ᵢ ← α^−yᵢ a⁻ᵢ, with a = a⁺ − a⁻.
+
+    Both halves start at 1. The default α > 1 is such that no correction more than doubles an entry.
+    """
+    if alpha is not None and not is_traced(alpha := check_number(alpha, "alpha")) and alpha <= 1:
+        raise ValueError(f"alpha must be above 1, not {alpha:g}.")
+    return _run("Balanced Winnow", Winnow, X, labels, {"alpha": alpha}, b=b, rate=1, **options)
+
+
+@pytree
+class Dual(Rule):
+    """The perceptron on coefficients. Its patterns are z (1, k(x, x₁), k(x, x₂), …)."""
+
+    along_pattern = False
+    signs: Array
+
+    def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
+        place = jnp.arange(len(a))
+        direction = jnp.where(place == visit.row + 1, self.signs[visit.row], jnp.where(place, 0, visit.y))
+        return super().step(patterns, a, memory, visit._replace(y=direction))
+
+
+@pytree
+class KernelRun(Run):
+    """A run whose `a` is the offset and then one signed coefficient per training row."""
+
+    X: Array
+    kernel: Kernel
+
+    @property
+    def weights(self) -> Array:
+        if self.kernel.name != "linear":
+            raise ValueError(
+                f"The {self.kernel.name} kernel has no weight per feature. Use decision_function."
+            )
+        return self.a[1:] @ self.X
+
+    def decision_function(self, X: Any) -> Array:
+        return self.kernel.expansion(X, self.X, self.a[1:]) + self.offset
+
+    def equation(self, names: Sequence[str] | None = None) -> str:
+        return f"g(x) = {equation(self.offset, [])} + Σ aᵢ k(xᵢ, x), {self.kernel}"
+
+
+def kernel_perceptron(
+    X: Any,
+    labels: Any,
+    *,
+    kernel: Any = "rbf",
+    gamma: Any = "scale",
+    degree: int = 3,
+    coef0: float = 0,
+    b: Any = 0,
+    rate: Any = 1,
+    **options: Unpack[Options],
+) -> KernelRun:
+    """The perceptron in a kernel's feature space: g(x) = a₀ + Σ aᵢ k(xᵢ, x), and a mistake on row i adds η zᵢ
+    to aᵢ and to a₀. The kernel's arguments are those of `svm`. It holds the whole Gram matrix.
+    """
+    X = check_matrix(X)
+    check_size(len(X), len(X), "The Gram matrix")
+    signs, _ = check_labels(labels, len(X), options.get("positive"))
+    function = check_kernel(kernel, X, gamma, degree, coef0)
+    gram = function.matrix(X)
+    run = _run("Kernel perceptron", Dual, gram, labels, {"signs": signs}, b=b, rate=rate, **options)
+    return KernelRun(**vars(run), X=X.copy(), kernel=function)

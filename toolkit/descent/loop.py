@@ -158,7 +158,7 @@ def _batch_step(job: Job, epoch: Array, walk: Walk) -> Walk:
     notes = [k, -1, jnp.where(job.patterns.real, at.scores, jnp.inf).min(), rate]
     # A sum of patterns that cancel on paper leaves only rounding, which is no correction.
     rounding = jnp.finfo(Y.dtype).eps * abs(rate) * (abs(at.slopes)[:, None] * abs(Y)).sum(0)
-    still = jnp.all(abs(change) <= rounding * job.rule.sums_patterns) & jnp.isfinite(length)
+    still = jnp.all(abs(change) <= rounding * job.rule.along_pattern) & jnp.isfinite(length)
     return lax.cond(still, lambda: walk, lambda: _count(corrected, a, length, length, notes))
 
 

@@ -107,8 +107,8 @@ class Rule:
     batch: bool = static(default=False)
     factor: float = static(default=1.0)
     """What a printed rule folds into its rate, such as LMS's ½."""
-    sums_patterns: ClassVar[bool] = True
-    """Whether a batch step is the rate times a sum of patterns, whose rounding the loop can bound."""
+    along_pattern: ClassVar[bool] = True
+    """Whether a step is just `update`, so that its length and its rounding follow from the slopes."""
 
     def begin(self, patterns: Patterns, a: Array) -> Any:
         """The memory that the steps carry beside the weights."""
@@ -124,7 +124,9 @@ class Rule:
         return update(self.criterion, a, y, score, b, norm2, rate * self.factor), memory, rate
 
     def length(self, old: Array, new: Array, visit: Visit) -> Array:
-        """How far a single-sample step went. Known from scalars here, which spares a sum per visit."""
+        """How far a single-sample step went, from scalars if possible, which spares a sum per visit."""
+        if not self.along_pattern:
+            return abs(new - old).sum()
         pull = slope(self.criterion, visit.score, visit.b, visit.norm2)
         return abs(visit.rate * self.factor * pull) * jnp.sqrt(visit.norm2)
 

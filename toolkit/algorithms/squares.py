@@ -1,0 +1,156 @@
+"""Procedures on the squared error ‖Ya − b‖²: the pseudoinverse, and Ho-Kashyap, which also moves b.
+
+Algorithm numbers are those of Duda, Hart and Stork, chapter 5. `Options` lists the shared keywords.
+"""
+
+from dataclasses import replace
+from typing import Any, NamedTuple, Unpack
+
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from toolkit import criteria
+from toolkit.descent.procedure import Options, run_rule
+from toolkit.descent.rules import UNFINISHED, Rule, Standing, Visit, slope, stable_rate, stationary, update
+from toolkit.descent.run import Run
+from toolkit.dual.witness import confirmed, normalised
+from toolkit.patterns import Patterns, check_labels, check_matrix, check_number
+from toolkit.results import Status
+from toolkit.runtime import Array, is_traced, pytree, static
+
+
+def pseudoinverse(Y: Array) -> Array:
+    """Y⁺, with the rank decided on centred and scaled columns, so that shifted data lose no direction."""
+    first = Y[:, 0]
+    centre = (first @ Y / jnp.maximum(first @ first, 1)).at[0].set(0)
+    centred = Y - first[:, None] * centre
+    eps, spread, size = jnp.finfo(Y.dtype).eps, jnp.linalg.norm(centred, axis=0), jnp.linalg.norm(Y, axis=0)
+    varies = spread > 4 * eps * size
+    scale = lax.stop_gradient(jnp.where(varies, spread, 1))
+    rtol = eps * jnp.maximum(max(Y.shape), jnp.where(varies, size / scale, 0).max())
+    standard = jnp.where(varies, centred / scale, 0)
+    inverse = jnp.linalg.pinv(standard, rtol) / scale[:, None]
+    inverse = inverse.at[0].add(-centre @ inverse)
+    # That fits, but where Y has a null space the shortest solution is the part of it in the row space.
+    _, values, directions = jnp.linalg.svd(lax.stop_gradient(standard), full_matrices=False)
+    kept = values > rtol * values[0]
+    basis = (
+        jnp.linalg.qr(directions.T * scale[:, None] + centre[:, None] * directions[:, 0] * scale[0])[0] * kept
+    )
+    return jnp.where(kept.sum() == (size > 0).sum(), inverse, basis @ (basis.T @ inverse))
+
+
+@pytree
+class Pseudoinverse(Rule):
+    along_pattern = False
+
+    def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
+        return pseudoinverse(patterns.Y) @ patterns.b, memory, visit.rate
+
+    def judge(self, at: Standing, memory: Any) -> Array:
+        # On shifted data even the exact solution, rounded, leaves this much gradient.
+        rounding = (
+            8 * jnp.finfo(at.a.dtype).eps * (abs(at.patterns.Y) @ abs(at.a)) @ jnp.sqrt(at.patterns.norm2)
+        )
+        return super().judge(at._replace(small_gradient=jnp.maximum(at.small_gradient, rounding)), memory)
+
+
+def least_squares(
+    X: Any, labels: Any, *, b: Any = 1, offset: bool = True, positive: Any = None, record: bool | None = None
+) -> Run:
+    """a = Y⁺b, the shortest a that minimises ‖Ya − b‖², Eq. 47.
+
+    b="fisher" sets each target to n over the size of the row's class, which gives Fisher's discriminant.
+    """
+    if isinstance(b, str) and b == "fisher":
+        signs, _ = check_labels(labels, len(check_matrix(X)), positive)
+        b = 2 * len(signs) / (len(signs) + signs * signs.sum())
+    rule = Pseudoinverse(criterion=criteria.least_squares, goal=stationary, batch=True)
+    options: Options = {"offset": offset, "positive": positive, "record": record, "max_epochs": 1}
+    return run_rule("Least squares", rule, X, labels, b=b, rate=1, **options)
+
+
+def raise_targets(b: Array, scores: Array, rate: Array) -> Array:
+    """b + 2η e⁺, where e = Ya − b: descent on Js by b, taking only the part that raises it."""
+    return b + rate * jnp.maximum(slope(criteria.least_squares, scores, b, jnp.ones_like(b)), 0)
+
+
+def _witness_near(Y: Array, errors: Array) -> Array:
+    """At the limit Yᵀe = 0 with e ≤ 0. Take the rows that fall short, and make that exact on them.
+
+    The result is zero unless it is a witness: not negative, and with Yᵀw zero to rounding.
+    """
+    eps = jnp.finfo(Y.dtype).eps
+    short = errors < 1e-3 * errors.min()
+    rows, guess = Y * short[:, None], jnp.where(short, -errors, 0)
+    inverse = pseudoinverse(rows)
+    weights = guess
+    for _ in range(2):
+        weights = jnp.where(short, weights - (weights @ rows) @ inverse, 0)
+    balanced = jnp.all(abs(weights @ Y) <= 64 * eps * (abs(weights) @ abs(Y)))
+    return jnp.where(balanced & jnp.all(weights >= 0) & (weights.sum() > 1e-3 * guess.sum()), weights, 0)
+
+
+class Targets(NamedTuple):
+    b: Array
+    solver: Array
+    """Y⁺, or for the descent form a stable rate."""
+    witness: Array
+
+
+@pytree
+class HoKashyap(Rule):
+    along_pattern = False
+    descent: bool = static()
+
+    def begin(self, patterns: Patterns, a: Array) -> Targets:
+        solver = stable_rate(self.criterion, patterns, True) if self.descent else pseudoinverse(patterns.Y)
+        return Targets(patterns.b, solver, jnp.zeros_like(patterns.b))
+
+    def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
+        Y = patterns.Y
+        b = raise_targets(memory.b, visit.score, visit.rate)
+        a = (
+            update(self.criterion, a, Y, visit.score, b, visit.norm2, memory.solver)
+            if self.descent
+            else memory.solver @ b
+        )
+        due = jnp.frexp(visit.k)[0] == 0.5  # the search costs a pseudoinverse, so it waits for powers of two
+        errors = lax.stop_gradient(Y @ a - b)
+        witness = lax.cond(due, lambda: _witness_near(lax.stop_gradient(Y), errors), lambda: memory.witness)
+        return a, Targets(b, memory.solver, witness), visit.rate
+
+    def judge(self, at: Standing, memory: Any) -> Array:
+        unsolved = jnp.where(memory.witness.any(), int(Status.NOT_SEPARABLE), UNFINISHED)
+        return jnp.where(at.wrong.any(), unsolved, int(Status.CONVERGED))
+
+    def witness(self, memory: Any) -> Array:
+        return memory.witness
+
+
+def ho_kashyap(
+    X: Any, labels: Any, *, b: Any = 1, rate: Any = None, descent: bool = False, **options: Unpack[Options]
+) -> Run:
+    """Algorithm 11: with e = Ya − b and e⁺ its positive part, b ← b + 2η e⁺ and then a ← Y⁺b.
+
+    `descent=True` is Algorithm 12, which needs no pseudoinverse for its steps: a ← a − Yᵀ(Ya − b) / λ,
+    with λ the largest eigenvalue of YᵀY. It is much slower on unscaled data. The default η is 0.9, within
+    the 0 < η < 1 that converges. CONVERGED means that every score is above 0.
+    """
+    rate = 0.9 if rate is None else rate
+    if not callable(rate) and not is_traced(rate) and check_number(rate, "rate") > 1:
+        raise ValueError(f"rate must be at most 1 for Ho-Kashyap, not {rate!r}.")
+    if not is_traced(b) and np.min(b) <= 0:
+        raise ValueError(f"b must be positive for Ho-Kashyap, not {np.min(b):g}.")
+    options.setdefault("max_epochs", 100_000)
+    rule = HoKashyap(criterion=criteria.least_squares, goal=stationary, batch=True, descent=descent)
+    run = run_rule("Ho-Kashyap", rule, X, labels, b=b, rate=rate, **options)
+    if run.witness is None:
+        return run
+    X, offset = check_matrix(X), options.get("offset", True)
+    signs, _ = check_labels(labels, len(X), options.get("positive"))
+    run = replace(run, witness=normalised(run.witness, signs, offset))
+    if run.problem is None or confirmed(X, signs, run.witness, offset):
+        return run
+    return replace(run, status=Status.STALLED, witness=None)

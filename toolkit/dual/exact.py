@@ -1,0 +1,102 @@
+"""Exact arithmetic on data read as the decimals they print as. Arrays here hold flint's rationals."""
+
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpq_mat, nmod_mat
+from scipy.linalg import qr
+
+PRIME = 2**61 - 1
+"""Pivots are found modulo this prime. An unlucky one could hide a solution, but never fake one."""
+
+NEAR = 1e-4
+"""How far a weight of an exact witness may be from the float one."""
+
+REPAIRS = 8
+"""How many times to drop the rows whose exact weight came out negative, and solve again."""
+
+
+def decimals(values: Any) -> np.ndarray:
+    """Each number as the decimal that it prints as, so 0.1 is 1/10. Exact numbers stay as they are."""
+    values = np.asarray(values)
+    if values.dtype == object:
+        return np.vectorize(lambda q: fmpq(q.numerator, q.denominator), otypes=[object])(values)
+    distinct, places = np.unique(values, return_inverse=True)
+    exact = [fmpq(*Decimal(str(value)).as_integer_ratio()) for value in distinct]
+    return np.array(exact, object)[places.ravel()].reshape(values.shape)
+
+
+def fraction(value: Any) -> Fraction:
+    return Fraction(int(value.numerator), int(value.denominator))
+
+
+def _matrix(array: np.ndarray) -> fmpq_mat:
+    columns = array.shape[1] if array.ndim == 2 else 1
+    return fmpq_mat(len(array), columns, array.ravel().tolist())
+
+
+def product(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """A @ B, for a matrix A and a matrix or vector B."""
+    return np.array((_matrix(A) * _matrix(B)).entries(), object).reshape(len(A), *B.shape[1:])
+
+
+def _independent_columns(A: np.ndarray) -> list[int]:
+    """The columns that are no combination of earlier ones."""
+    echelon, rank = nmod_mat(_matrix(A).numer_denom()[0], PRIME).rref()
+    columns = iter(range(A.shape[1]))
+    return [next(column for column in columns if echelon[row, column] != 0) for row in range(rank)]
+
+
+def solve_near(A: np.ndarray, target: np.ndarray, guess: np.ndarray) -> np.ndarray | None:
+    """A solution of Ax = target, or None. Where there are many, the later unknowns keep their guess."""
+    x = guess.copy()
+    if columns := _independent_columns(A):
+        rows = _independent_columns(A[:, columns].T)
+        x[columns] = fmpq(0)
+        rest = target[rows] - product(A[rows], x)
+        x[columns] = _matrix(A[np.ix_(rows, columns)]).solve(_matrix(rest)).entries()
+    return x if (product(A, x) == target).all() else None
+
+
+def _balance(patterns: np.ndarray, weights: np.ndarray) -> np.ndarray | None:
+    """Weights ≥ 0 near the given ones, under which the patterns sum to zero."""
+    kept, zero = np.arange(len(weights)), decimals(np.zeros(patterns.shape[1]))
+    for _ in range(REPAIRS):
+        solved = solve_near(patterns[kept].T, zero, weights[kept])
+        if solved is None or not (solved > 0).any():
+            return None
+        if (solved >= 0).all():
+            balanced = 0 * weights
+            balanced[kept] = solved
+            return balanced
+        kept = kept[solved >= 0]
+    return None
+
+
+def exact_witness(features: Any, signs: Any, witness: Any) -> list[Fraction] | None:
+    """An exact witness near a float one, or None if there is none, as when the classes are a hair apart.
+
+    A witness has a weight ≥ 0 per row, summing to 1 in each class, and the two weighted means are equal.
+    """
+    signs, witness = np.asarray(signs).astype(int), np.asarray(witness, float)
+    used = np.flatnonzero(witness > 0)
+    if not len(used):
+        return None
+    patterns = np.c_[decimals(np.ones(len(used))), decimals(np.asarray(features)[used])]
+    patterns *= decimals(signs[used])[:, None]
+    # Heavy rows in clearly different directions come first, since they can absorb the rounding.
+    rough = patterns.astype(float)
+    rough *= witness[used, None] / (abs(rough).max(0) + np.finfo(float).tiny)
+    order = qr(rough.T, mode="r", pivoting=True)[1]
+    used, patterns = used[order], patterns[order]
+    for noise in (1e-12, 0, 1e-6):  # a tiny weight may be rounding, or may be needed
+        real = witness[used] > noise * witness.max()
+        rows, weights = used[real], _balance(patterns[real], decimals(witness[used[real]]))
+        if weights is not None:
+            exact = decimals(np.zeros(len(witness)))
+            exact[rows] = weights * 2 / weights.sum()
+            if abs(exact.astype(float) - witness).max() <= NEAR:
+                return [fraction(weight) for weight in exact]
+    return None

@@ -1,0 +1,86 @@
+"""The `toolkit` command. Each subcommand imports what it needs, so that `--help` loads no JAX."""
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+from toolkit.cli.options import add_fit_options
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message}. See {self.prog} --help.")
+
+
+def _study(arguments: argparse.Namespace) -> str:
+    from toolkit.study import run
+
+    return run(arguments.out)
+
+
+def _fit(arguments: argparse.Namespace) -> str:
+    from toolkit.cli.fit import run
+
+    return run(arguments)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="toolkit", description="See, run and prove linear classifiers.")
+    commands = parser.add_subparsers(title="commands", dest="command", required=True)
+    study = commands.add_parser("study", help="work the whole study and write its figures")
+    study.add_argument(
+        "--out", type=Path, default=Path("figures"), metavar="DIR", help="where to write (default: figures)"
+    )
+    study.set_defaults(run=_study)
+    fit = commands.add_parser("fit", help="train a classifier on a data file")
+    add_fit_options(fit)
+    fit.set_defaults(run=_fit)
+    return parser
+
+
+def _keep_compiled_code() -> None:
+    """Let JAX keep what it compiles in the user's cache folder, unless it has been given another."""
+    import jax
+
+    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+    if jax.config.jax_compilation_cache_dir is not None:
+        return
+    with suppress(OSError, RuntimeError):  # with no home, or none to write in, the command is only slower
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "toolkit")
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        jax.config.update("jax_compilation_cache_dir", str(folder))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
+def _printable(text: str) -> str:
+    """`text` with control characters spelled out, so that a file cannot send commands to the terminal."""
+    controls = {*range(32), *range(127, 160)} - {ord("\n")}
+    return text.translate({code: f"\\x{code:02x}" for code in controls})
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status: 0 for any answer, and 2 after a one-line error."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        arguments = _parser().parse_args(argv)
+        if argv is None:  # a program that passes its own arguments keeps its own JAX settings
+            _keep_compiled_code()
+        print(_printable(arguments.run(arguments)), flush=True)
+    except BrokenPipeError:  # as after `| head`: the flush at exit must not fail again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        return 130
+    except (ValueError, OSError, MemoryError) as error:
+        cause = str(error) or "Out of memory. Use fewer rows or columns."
+        if isinstance(error, OSError) and error.filename:
+            cause = f"{error.filename}: {error.strerror}."
+        print("toolkit: error:", _printable(" ".join(cause.splitlines())), file=sys.stderr)
+        return 2
+    return 0

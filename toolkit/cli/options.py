@@ -1,0 +1,64 @@
+"""The options of `toolkit fit`."""
+
+from argparse import ArgumentParser, BooleanOptionalAction
+from pathlib import Path
+
+_DESCENT = ("rate", "b", "batch", "max_epochs", "tol", "seed", "steps")
+METHODS = {
+    "svm": ("C", "kernel", "gamma", "degree", "coef0", "penalize_offset", "max_steps", "tol"),
+    "perceptron": _DESCENT,
+    "relaxation": _DESCENT,
+    "lms": (*_DESCENT, "threshold"),
+    "least-squares": ("b", "steps"),
+    "ho-kashyap": ("rate", "b", "max_epochs", "steps"),
+}
+"""Each method's options. Apart from `steps`, they are keywords of the function of the same name."""
+
+
+def gamma(text: str) -> float | str:
+    return text if text in ("scale", "auto") else float(text)
+
+
+def add_fit_options(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE [options]"
+    parser.description = "Train a classifier on each pair of classes in a data file."
+    parser.add_argument(
+        "file", nargs="?", metavar="FILE", help="CSV, TSV, columns separated by spaces, .xlsx, .mat or LIBSVM"
+    )
+
+    add = parser.add_argument_group("data", "A COLUMN is a name, or a number counted from 1.").add_argument
+    add("--label", metavar="COLUMN", help="the column of labels, where it is not plain from the file")
+    add("--drop", nargs="+", action="extend", default=[], metavar="COLUMN", help="columns to leave out")
+    add("--classes", nargs=2, metavar=("A", "B"), help="only this pair, with A positive")
+    add("--skip-incomplete", action="store_true", help="drop and count rows with a missing or bad cell")
+    add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, . or ,")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--quadratic", action="store_true", help="add the features' squares and products")
+
+    add = parser.add_argument_group("method").add_argument
+    add("--method", choices=METHODS, default="svm", help="default: svm")
+    add("--tol", type=float, help="the stopping tolerance")
+
+    add = parser.add_argument_group("svm").add_argument
+    add("--C", "-C", type=float, help="the cost of a margin violation (default: a hard margin)")
+    add("--kernel", choices=("linear", "poly", "rbf"), help="default: linear")
+    add("--gamma", type=gamma, help="for poly and rbf: a number, scale (the default) or auto")
+    add("--degree", type=int, help="for poly (default: 3)")
+    add("--coef0", type=float, help="for poly (default: 0)")
+    add("--penalize-offset", action="store_true", default=None, help="count the offset in the norm")
+    add("--max-steps", type=int, metavar="N", help="the solver's budget")
+
+    add = parser.add_argument_group("other methods").add_argument
+    add("--rate", type=float, help="the learning rate (default: one that is stable on the data)")
+    add("--b", type=float, help="the target score (default: 0 for the perceptron, else 1)")
+    add("--batch", action="store_true", default=None, help="step on all rows at once")
+    add("--max-epochs", type=int, metavar="N", help="the most passes over the data")
+    add("--seed", type=int, help="visit the rows in a random order drawn from this seed")
+    add("--threshold", type=float, help="for lms: stop after the first step shorter than this")
+
+    add = parser.add_argument_group("output").add_argument
+    add("--steps", action="store_true", default=None, help="print the table of corrections")
+    add("--plot", type=Path, metavar="OUT.png", help="draw the result (.png, .svg or .pdf)")
+    add("--test", type=Path, metavar="FILE", help="score a second file with the same columns")
+    add("--json", action="store_true", help="print a JSON list with one object per pair")

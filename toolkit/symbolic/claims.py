@@ -1,0 +1,201 @@
+"""Whether a correction raises a mistake's score: proved, refuted with a counterexample, or undecided.
+
+The mistakes are split into cases in which every comparison in the update has one outcome. A case gives the
+score and ‖y‖² as formulas in positive symbols, so proving it means finding the sign of one expression.
+"""
+
+import itertools
+import math
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from toolkit.criteria import Criterion
+from toolkit.patterns import check_vector
+from toolkit.runtime import precision
+from toolkit.symbolic.formulas import COORDINATES, RATE, A, Y, as_vectors, coordinates, real_update
+from toolkit.symbolic.reader import RELATIONS, Reader, exact, expressions, trace
+from toolkit.symbolic.signs import positive_root, sign
+
+MAX_CASES = 200
+SAMPLES = [sp.Rational(text) for text in ("1", "2", "1/2", "4", "1/8", "16", "1/128", "128")]
+"""Values for a case's symbols, in the search for a counterexample."""
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """A mistake, and its score after the real update. `a` and `y` start with the offset's entry."""
+
+    a: tuple[float, float]
+    y: tuple[float, float]
+    score: float
+    b: float
+    norm2: float
+    rate: float
+    new_score: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    holds: bool | None
+    """True if proved, False if refuted, None if undecided."""
+    reason: str
+    counterexample: Counterexample | None = None
+
+    def __bool__(self) -> bool:
+        return self.holds is True
+
+    def __repr__(self) -> str:
+        return f"{ {True: 'Proved', False: 'Refuted', None: 'Undecided'}[self.holds] }: {self.reason}"
+
+
+class _Open(Exception):
+    """The case does not settle the sign of this expression."""
+
+
+class _Case(NamedTuple):
+    score: sp.Expr
+    norm2: sp.Expr
+    assumed: tuple[tuple[sp.Expr, int], ...] = ()
+    """Signs that could not be turned into ranges. Proving the case under each of them proves it."""
+
+    def at(self, values: dict[Any, Any]) -> "_Case":
+        return _Case(self.score.xreplace(values), self.norm2.xreplace(values))
+
+    def split(self, expression: sp.Expr) -> list["_Case"]:
+        """Cases that cover this one, and say more about the expression's sign."""
+        if not self.assumed and (found := positive_root(expression)):
+            t, root = found
+            return [self.at({t: value}) for value in (root, root + t, root / (1 + t))]
+        return [self._replace(assumed=(*self.assumed, (expression, side))) for side in (0, 1, -1)]
+
+    def points(self) -> Iterator["_Case"]:
+        symbols = list(sp.ordered(self.score.free_symbols | self.norm2.free_symbols))
+        for values in itertools.product(SAMPLES, repeat=len(symbols)):
+            yield self.at(dict(zip(symbols, values)))
+
+
+class _CaseReader(Reader):
+    """Settles every comparison. What JAX would make NaN or infinite is NaN, and spreads as it does there."""
+
+    def __init__(self, case: _Case) -> None:
+        self.assumed = dict(case.assumed)
+
+    def side(self, expression: sp.Expr) -> int:
+        side = self.assumed.get(expression, sign(expression))
+        if side is None:
+            raise _Open(expression)
+        return side
+
+    def _defined(self, name: str, x: Any, y: Any = None) -> bool:
+        match name:
+            case "div":
+                return self.side(y) != 0
+            case "log" | "rsqrt":
+                return self.side(x) > 0
+            case "log1p":
+                return self.side(1 + x) > 0
+            case "sqrt":
+                return self.side(x) >= 0
+            case "pow" if y.is_Integer:
+                return bool(y >= 0) or self.side(x) != 0
+            case "pow":
+                return self.side(x) > 0 or (self.side(x) == 0 and self.side(y) > 0)
+        return True
+
+    def scalar(self, name: str, *operands: Any) -> Any:
+        if sp.nan in operands:
+            return sp.nan
+        infinite = sp.oo in operands or -sp.oo in operands
+        if name in RELATIONS and not infinite:
+            return RELATIONS[name](self.side(operands[0] - operands[1]), 0)
+        if name in ("max", "min"):
+            return self.select(self.scalar("lt" if name == "max" else "gt", *operands), *operands)
+        if name not in RELATIONS and (infinite or not self._defined(name, *operands)):
+            return sp.nan
+        if name in ("abs", "sign"):
+            return self.side(operands[0]) * (operands[0] if name == "abs" else sp.S.One)
+        return super().scalar(name, *operands)
+
+
+def _rises(code: Any, case: _Case, b: float) -> bool:
+    """Whether the score rises throughout the case. Raises `_Open` if the case is too wide to say."""
+    reader, a, y = _CaseReader(case), coordinates("_a"), coordinates("_y")
+    (new,) = reader.run(code, a, y, *map(expressions, (case.score, exact(b), case.norm2, RATE)))
+    if any(entry.has(sp.nan, sp.oo, -sp.oo, sp.zoo) for entry in new):
+        return False
+    gain = as_vectors(new, a, y).xreplace({A: case.score, Y: case.norm2}) - case.score
+    return reader.side(sp.factor_terms(gain / RATE)) > 0
+
+
+def _cases(code: Any, b: float) -> Iterator[tuple[_Case, bool]]:
+    """Cases that cover every mistake, each with whether the score is proved to rise there."""
+    t, u = sp.symbols("t u", positive=True)
+    waiting = deque([_Case(sp.S.Zero, u), _Case(-t, u)])
+    for _ in range(MAX_CASES):
+        if not waiting:
+            return
+        case = waiting.popleft()
+        try:
+            yield case, _rises(code, case, b)
+        except _Open as question:
+            waiting.extend(case.split(*question.args))
+    yield from ((case, False) for case in waiting)
+
+
+def _try(update: Callable[..., Any], point: _Case, b: float) -> Counterexample | None:
+    """Run the real update at one point, and return that if the score does not rise."""
+    score, norm2 = float(point.score), float(point.norm2)
+    length = math.sqrt(norm2 - 1 if norm2 >= 1 else norm2)
+    a, y = ((score, 0.0), (1.0, length)) if norm2 >= 1 else ((0.0, score / length), (0.0, length))
+    with precision():
+        new = np.asarray(update(np.array(a), np.array(y), score, b, norm2, 1.0))
+    with np.errstate(invalid="ignore", over="ignore"):
+        new_score = float(new @ y)
+    if math.isfinite(new_score) and new_score > np.dot(a, y):
+        return None
+    return Counterexample(a, y, score, b, norm2, 1.0, new_score)
+
+
+def _fails_exactly(code: Any, point: _Case, b: float) -> bool:
+    try:
+        return not _rises(code, point, b)
+    except _Open:
+        return False
+
+
+def improves(criterion: Criterion, *, b: float = 1) -> Verdict:
+    """On a mistake (score ≤ 0), does a correction at any positive rate strictly raise that pattern's score?
+
+    The claim is about real numbers, and covers every pattern but zero. A counterexample holds both exactly
+    and when the real update runs it. An update that gives NaN or infinite weights is one.
+    """
+    b = float(check_vector(b, "b", 1, "one number", scalar=True)[0])
+    update = real_update(criterion)
+    code, _ = trace(update, (COORDINATES,), (COORDINATES,), (), (), (), ())
+    doubtful: dict[_Case, None] = {}
+    for case, rises in _cases(code, b):
+        region = case.at({})
+        if rises or region in doubtful:
+            continue
+        doubtful[region] = None
+        for point in region.points():
+            if _fails_exactly(code, point, b) and (found := _try(update, point, b)):
+                return Verdict(
+                    False,
+                    f"with b = {b:g}, ‖y‖² = {found.norm2:g} and a rate of 1, a correction takes the score "
+                    f"from {found.score:g} to {found.new_score:g}.",
+                    found,
+                )
+    if doubtful:
+        score, norm2, _ = next(iter(doubtful))
+        return Verdict(
+            None, f"no proof and no counterexample for score = {score} and ‖y‖² = {norm2}, with t, u > 0."
+        )
+    if _try(update, _Case(sp.S.Zero, sp.S.One), b):
+        return Verdict(None, "it holds for real numbers, but rounding leaves a score of 0 uncorrected.")
+    return Verdict(True, f"with b = {b:g}, a correction raises every score ≤ 0, at any positive rate.")

@@ -1,0 +1,80 @@
+"""The update that the loop calls, as a formula in inner products."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from toolkit.criteria import Criterion
+from toolkit.descent import rules
+from toolkit.runtime import program
+from toolkit.symbolic.reader import exact, lift
+
+
+class _Symbol(sp.Symbol):
+    """Prints as the criterion's argument in text, and as the textbook has it in LaTeX."""
+
+    def _latex(self, printer: Any) -> str:
+        return {"score": r"(a \cdot y)", "norm2": r"\|y\|^2", "rate": r"\eta"}.get(self.name, self.name)
+
+
+A, Y, SCORE, B = (_Symbol(name, real=True) for name in ("a", "y", "score", "b"))
+NORM2, RATE = (_Symbol(name, positive=True) for name in ("norm2", "rate"))
+
+COORDINATES = 3
+"""A jaxpr has fixed shapes. An update is read on this many coordinates, which must all behave alike."""
+
+
+def coordinates(name: str, size: int = COORDINATES) -> np.ndarray:
+    return np.array(sp.symbols(f"{name}:{size}", real=True), object)
+
+
+def as_vectors(new: np.ndarray, a: np.ndarray, y: np.ndarray) -> sp.Expr:
+    """New weights as one formula in the vectors A and Y, if every coordinate has the same linear one."""
+    formulas = {entry.xreplace({a_i: A, y_i: Y}) for entry, a_i, y_i in zip(new, a, y)}
+    formula = formulas.pop()
+    keep, pull = formula.diff(A), formula.diff(Y)
+    if formulas or sp.Tuple(keep, pull).has(A, Y, *a, *y) or formula.xreplace({A: 0, Y: 0}) != 0:
+        raise ValueError(f"The update is not a multiple of a plus a multiple of y: it gives {new}.")
+    return keep * A + pull * Y
+
+
+def lift_update(update: Callable[..., Any], *scalars: Any) -> sp.Expr:
+    """`update(a, y, *scalars)` as a formula in the vectors A and Y."""
+    a, y = coordinates("_a"), coordinates("_y")
+    return as_vectors(lift(update, a, y, *scalars), a, y)
+
+
+def real_update(criterion: Criterion) -> Callable[..., Any]:
+    """The loop's update for a criterion, once that is known to be traceable and readable."""
+    ready = program(criterion, "criterion", (), (), ())
+    lift(ready, SCORE, B, NORM2)  # so that a refusal names what the user wrote, not its derivative
+    return partial(rules.update, ready)
+
+
+def _tidy(formula: sp.Expr) -> sp.Expr:
+    """One flat list of cases, each with its common factors taken out."""
+    formula = sp.piecewise_fold(formula)
+    cases = formula.args if isinstance(formula, sp.Piecewise) else [(formula, True)]
+    return sp.Piecewise(*((sp.signsimp(sp.factor_terms(value)), when) for value, when in cases))
+
+
+def update_rule(
+    criterion: Criterion, *, score: Any = SCORE, b: Any = B, norm2: Any = NORM2, rate: Any = RATE
+) -> sp.Expr:
+    """The weights after one correction, as a formula in the weights `a` and the pattern `y`.
+
+    A keyword puts a number or an expression in place of the symbol with that name.
+    """
+    new = lift_update(real_update(criterion), score, b, norm2, rate)
+    return new.coeff(A) * A + Y * _tidy(new.diff(Y))
+
+
+def gain(
+    criterion: Criterion, *, score: Any = SCORE, b: Any = B, norm2: Any = NORM2, rate: Any = RATE
+) -> sp.Expr:
+    """How much one correction raises its own pattern's score. The keywords are those of `update_rule`."""
+    new = lift_update(real_update(criterion), score, b, norm2, rate)
+    return _tidy(new.xreplace({A: exact(score), Y: exact(norm2)}) - exact(score))

@@ -1,0 +1,98 @@
+"""Learning curves."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+import toolkit as tk
+from toolkit.descent.run import Run
+from toolkit.plot import style
+from toolkit.plot.weight_space import walk
+from toolkit.results import Status
+
+_AXES = {
+    "criterion": ("correction", "criterion"),
+    "errors": ("correction", "training errors"),
+    "mistakes": ("pass", "corrections so far"),
+}
+
+
+def _patterns(run: Run) -> np.ndarray:
+    """The signed patterns y that a run saw."""
+    if run.problem is None:
+        raise ValueError("A traced run keeps no data. Call it outside jit, vmap and grad to draw it.")
+    return run.problem.patterns.Y[: len(run.mistakes), : len(run.a)]
+
+
+def novikoff_bound(run: Run) -> float | None:
+    """(R² + 2b/η) / γ²: the most corrections that a fixed-increment perceptron from 0 can make on these data.
+
+    R is the longest pattern's length, and γ the widest margin of a plane through the origin of their space.
+    It is None for any other procedure, and for data that cannot be separated.
+    """
+    Y, table = _patterns(run), run.table()
+    rates = {row[table.columns.index("rate")] for row in table.rows[1:]}
+    plain = run.name in ("Perceptron", "Pocket perceptron", "Averaged perceptron")
+    if not plain or len(rates) != 1 or np.any(run.path[0]):  # type: ignore[index]
+        return None
+    # γ is the distance from the origin to the patterns' hull: twice the margin between the two.
+    fit = tk.svm(np.vstack([Y, 0 * Y[0]]), np.arange(len(Y) + 1) < len(Y))
+    if fit.status != Status.CONVERGED:
+        return None
+    b = max(run.problem.b.max(), 0)  # type: ignore[union-attr]
+    return float(((Y * Y).sum(1).max() + 2 * b / rates.pop()) / (2 * fit.margin) ** 2)
+
+
+def _curve(run: Run, measure: str) -> tuple[np.ndarray, np.ndarray]:
+    if measure == "criterion":
+        return run.steps, run.values
+    if measure == "errors":
+        Y, (path, steps) = _patterns(run), walk(run)
+        rounding = 1e-13 * abs(Y)  # a tie on paper is an error, as in `run.errors`
+        return steps, np.array([np.count_nonzero(Y @ a <= rounding @ abs(a)) for a in path])
+    table = run.table()
+    passes = [row[table.columns.index("pass")] or 0 for row in table]
+    ends = np.unique([*passes, run.epochs])
+    return ends, run.steps[np.searchsorted(passes, ends, side="right") - 1]
+
+
+def curves(*runs: Run, measure: str = "criterion", names: Sequence[str] | None = None, ax: Any = None) -> Any:
+    """Compare runs by their own "criterion" or their "errors" after each correction, or their "mistakes".
+
+    "mistakes" counts corrections pass by pass, and draws Novikoff's bound for each run that it applies to.
+    """
+    if measure not in _AXES:
+        raise ValueError(f"measure must be one of {', '.join(map(repr, _AXES))}, not {measure!r}.")
+    if not runs:
+        raise ValueError("Give at least one run.")
+    names, ax = style.run_names(runs, names), style.axes(ax, 4.4)
+    entries, heights = [], []
+    for index, (run, name) in enumerate(zip(runs, names)):
+        x, y = _curve(run, measure)
+        x, y = x[abs(y) < 1e100], y[abs(y) < 1e100]
+        colour, marker = style.cycle(style.RUN_COLOURS, index), style.cycle("osD^v", index)
+        look = {"color": colour, "marker": marker, "markersize": 4, "markevery": len(x) // 25 + 1}
+        entries.append((ax.plot(x, y, linewidth=1.3 if len(x) <= 200 else 0.6, label=name, **look)[0], name))
+        heights.extend(y)
+        if measure == "mistakes" and (bound := novikoff_bound(run)) is not None:
+            text = f"Novikoff's bound{f' for {name}' * (len(runs) > 1)}: {bound:,.1f}"
+            entries.append((ax.axhline(bound, color=colour, linestyle="--", linewidth=1.1), text))
+            heights.append(bound)
+    positive = [height for height in heights if height > 0]
+    if measure != "errors" and positive and max(positive) > 100 * min(positive):
+        if len(positive) == len(heights):
+            ax.set_yscale("log")
+        else:
+            floor = 10 ** np.floor(np.log10(max(min(positive), 1e-8 * max(positive))))
+            ax.set_yscale("symlog", linthresh=floor, linscale=0.5)
+    elif measure != "criterion":
+        ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    if min(heights, default=1) == 0:
+        ax.set_ylim(bottom=0)
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    ax.grid(alpha=0.25)
+    style.caption(ax, "", *_AXES[measure])
+    style.legend(ax, entries)
+    return ax

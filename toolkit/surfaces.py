@@ -1,0 +1,286 @@
+"""A criterion's value at any weights, and over a plane of them."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from toolkit.criteria import Criterion
+from toolkit.descent.run import Run
+from toolkit.descent.run import _totals as totals
+from toolkit.patterns import (
+    Patterns,
+    any_traced,
+    check_count,
+    check_labels,
+    check_matrix,
+    check_size,
+    check_vector,
+    float_type,
+    pad,
+    padded_size,
+    sign_patterns,
+)
+from toolkit.runtime import Array, compiled, is_traced, precision, program, pytree, static
+
+UNROLL = 8
+"""Patterns added per sweep of the image. A plain `vmap` over them all would store every score."""
+
+REACH = 2.0
+"""How far a landscape extends from its origin when there is no run to frame."""
+
+
+@pytree
+class Landscape:
+    """A criterion on the plane a = origin + s·u + t·v. Row i and column j are at t[i] and s[j]."""
+
+    values: Array
+    surplus: Array
+    """Each pattern's (score − b) as the coefficients of (1, s, t). Where all are positive, a is a solution."""
+    origin: Array
+    directions: Array
+    """The rows u and v."""
+    s: Array
+    t: Array
+    name: str = static()
+
+    @property
+    def points(self) -> Array:
+        """Each cell's (offset, weights)."""
+        u, v = self.directions
+        return self.origin + self.s[None, :, None] * u + self.t[:, None, None] * v
+
+    def project(self, weights: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The (s, t) nearest to each row of `weights`, and its distance from the plane."""
+        return _project(_check_weights(weights, len(self.origin))[0], self.origin, self.directions)
+
+    def __repr__(self) -> str:
+        size = " × ".join(map(str, np.shape(self.values)))
+        if is_traced(self.values):
+            return f"Landscape of {self.name}: {size} traced cells"
+        return f"Landscape of {self.name}: {size} cells, from {self.values.min():g} to {self.values.max():g}"
+
+
+def _project(points: np.ndarray, origin: Array, directions: Array) -> tuple[np.ndarray, np.ndarray]:
+    places = (points - origin) @ np.linalg.pinv(directions)
+    return places, np.linalg.norm(points - origin - places @ directions, axis=1)
+
+
+def _check_weights(weights: Any, width: int, name: str = "weights") -> tuple[Array, tuple[int, ...]]:
+    """Weight vectors as the rows of a matrix, and the shape that they came in."""
+    array = (jnp if any_traced(weights) else np).asarray(weights)
+    if array.shape[-1:] != (width,):
+        raise ValueError(f"{name} must have {width} entries per row, offset first, not shape {array.shape}.")
+    return check_matrix(array.reshape(-1, width), name), array.shape[:-1]
+
+
+def values_at(criterion: Criterion, points: np.ndarray, patterns: Patterns) -> np.ndarray:
+    padded = pad(points, -(-len(points) // 256) * 256, patterns.Y.shape[1])
+    with precision():
+        parts = [totals(criterion, part, patterns) for part in np.split(padded, len(padded) // 256)]
+    return np.concatenate(parts)[: len(points)]
+
+
+def _prepare(
+    criterion: Criterion, X: Array, labels: Any, b: Any, positive: Any, offset: bool, others: list[Any]
+) -> tuple[Criterion, Patterns, bool]:
+    """The criterion and the patterns, ready for compiled code, and whether the call is traced."""
+    signs, _ = check_labels(labels, len(X), positive)
+    ready = program(criterion, "criterion", (), (), ())
+    if not any_traced(X, signs, b, ready, *others):
+        return ready, sign_patterns(X, signs, b, offset=offset), False
+    dtype = jnp.result_type(*map(float_type, [v for v in (X, *others) if is_traced(v)] or [X]))
+    ready = program(criterion, "criterion", (), (), (), dtype=dtype)
+    return ready, sign_patterns(X, signs, b, offset=offset, dtype=dtype), True
+
+
+def evaluate(
+    criterion: Criterion,
+    weights: Any,
+    X: Any,
+    labels: Any,
+    *,
+    b: Any,
+    offset: bool = True,
+    positive: Any = None,
+) -> Array:
+    """The criterion, summed over the patterns, at one vector (offset, weights) or an array of them."""
+    X = check_matrix(X)
+    points, shape = _check_weights(weights, X.shape[1] + 1)
+    ready, patterns, traced = _prepare(criterion, X, labels, b, positive, offset, [points])
+    if traced:
+        return totals(ready, jnp.asarray(points, patterns.Y.dtype), patterns).reshape(shape)
+    return values_at(ready, points, patterns).reshape(shape)[()]
+
+
+def _sweep(criterion: Criterion, rows: Array, count: Array, s: Array, t: Array) -> Array:
+    """Σ loss in each cell. A pattern's row holds its score as an affine function of (s, t), b and ‖y‖²."""
+
+    def add(size: int, index: Array, image: Array) -> Array:
+        block = lax.dynamic_slice_in_dim(rows, index * size, size)
+
+        def cell(s: Array, t: Array) -> Array:
+            return sum(criterion(row[0] + t * row[2] + s * row[1], row[3], row[4]) for row in block)
+
+        return image + jax.vmap(jax.vmap(cell, (0, None)), (None, 0))(s, t).astype(image.dtype)
+
+    image, unroll = jnp.zeros((len(t), len(s)), rows.dtype), min(UNROLL, len(rows))
+    # The checkpoints keep the memory of a gradient, too, at that of one image.
+    image = lax.fori_loop(0, count // unroll, jax.checkpoint(partial(add, unroll)), image)
+    return lax.fori_loop(count - count % unroll, count, jax.checkpoint(partial(add, 1)), image)
+
+
+_sweep_traced = compiled(_sweep, static_argnames="count")
+# XLA stops at 256-bit vectors unless asked, and only an outermost `jit` may ask.
+_sweep_wide = compiled(_sweep, compiler_options={"xla_cpu_prefer_vector_width": 512})
+
+
+def _check_runs(around: Any, width: int) -> tuple[list[Run], np.ndarray]:
+    """The runs, and all the weights that they visit."""
+    runs = list(around) if isinstance(around, Sequence) else [around]
+    if not runs or not all(isinstance(run, Run) for run in runs):
+        raise ValueError("around must be a run or a list of runs. For one point, give origin and axes.")
+    if is_traced(runs):
+        raise ValueError("around cannot be a traced run. Give origin and directions in its place.")
+    if wrong := {run.a.shape for run in runs} - {(width,)}:
+        raise ValueError(f"X needs {width} weights with the offset, but a run has shape {wrong.pop()}.")
+    visited = np.vstack([np.vstack([run.a] if run.journal is None else [run.path, run.a]) for run in runs])
+    return runs, visited[np.abs(visited).max(1) < 1e100]
+
+
+def _agreed(name: str, values: list[Any], given: Any = None) -> Any:
+    """What the caller gave, or else what the runs agree on."""
+    if given is not None or not values:
+        return given
+    if not all(np.array_equal(value, values[0]) for value in values):
+        raise ValueError(f"The runs differ in {name}, so they descend different surfaces. Give {name}.")
+    return values[0]
+
+
+def _best_plane(points: np.ndarray, spare: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Of the planes through the last point, the closest to the rest. Given a choice, it follows the axes."""
+    centre, identity = points[-1], np.eye(points.shape[1])
+    _, sizes, principal = np.linalg.svd(points - centre, full_matrices=False)
+    basis = principal[:2][sizes[:2] > 1e-9 * np.abs(points).max()]
+    while len(basis) < 2:
+        rest = identity[spare] - identity[spare] @ basis.T @ basis
+        lengths = np.linalg.norm(rest, axis=1)
+        basis = np.vstack([basis, rest[lengths.argmax()] / lengths.max()])
+    if len(used := np.flatnonzero(np.abs(basis).max(0) > 1e-12)) == 2:
+        basis = identity[used]
+    basis = basis * np.sign(basis[[0, 1], np.abs(basis).round(9).argmax(1)])[:, None] + 0.0
+    return centre - centre @ basis.T @ basis, basis
+
+
+def _plane(
+    width: int, offset: bool, visited: np.ndarray | None, axes: Any, origin: Any, directions: Any
+) -> tuple[Array, Array]:
+    if axes is not None and directions is not None:
+        raise ValueError("Give axes or directions, not both.")
+    if origin is not None:
+        origin = check_vector(origin, "origin", width, "the offset, then the weights")
+    if directions is not None:
+        directions, shape = _check_weights(directions, width, "directions")
+        if shape != (2,) or (not is_traced(directions) and np.linalg.matrix_rank(directions) < 2):
+            raise ValueError("directions must be two vectors that are not parallel.")
+    elif axes is None and visited is not None:
+        centre, directions = _best_plane(visited, list(range(int(not offset and width > 2), width)))
+        origin = centre if origin is None else origin
+    else:
+        axes = ((1, 2) if width > 2 else (0, 1)) if axes is None else axes
+        if np.shape(axes) != (2,) or len(set(axes) & set(range(width))) != 2:
+            raise ValueError(f"axes must be two different indices from 0 to {width - 1}, not {axes!r}.")
+        directions = 1.0 * np.equal.outer(axes, np.arange(width))
+        if origin is None and visited is not None:
+            origin = visited[-1] * (1 - directions.sum(0))
+    if origin is None:
+        origin = np.zeros(width) if visited is None else visited[-1]
+    return origin, directions
+
+
+def _frame(places: np.ndarray) -> np.ndarray:
+    """A square with room around `places`."""
+    low, high = places.min(0), places.max(0)
+    half = 0.8 * (high - low).max() or max(REACH, np.abs(high).max())
+    return ((low + high)[:, None] / 2 + [-half, half]).ravel()
+
+
+def _check_extent(extent: Any) -> Array:
+    if np.isscalar(extent) or getattr(extent, "shape", None) == ():
+        extent = extent * np.array([-1, 1, -1, 1]) if not isinstance(extent, str) else extent
+    extent = check_vector(extent, "extent", 4, "left, right, bottom and top, or one half-width")
+    if not is_traced(extent) and (extent[::2] >= extent[1::2]).any():
+        raise ValueError(f"extent must have left < right and bottom < top, not {extent.tolist()}.")
+    return extent
+
+
+def landscape(
+    criterion: Criterion,
+    X: Any,
+    labels: Any,
+    *,
+    b: Any = None,
+    around: Run | Sequence[Run] | None = None,
+    axes: tuple[int, int] | None = None,
+    origin: Any = None,
+    directions: Any = None,
+    extent: Any = None,
+    resolution: int = 256,
+    offset: bool | None = None,
+    positive: Any = None,
+) -> Landscape:
+    """The criterion on a square grid over the plane a = origin + s·u + t·v.
+
+    `axes=(i, j)` is the slice along aᵢ and aⱼ, where a₀ is the offset, and `directions=(u, v)` is any plane.
+    `extent` is the range of (s, t), as (left, right, bottom, top) or one half-width. The default is the
+    slice along a₁ and a₂ through 0.
+
+    `around`, one run or several, supplies what is not given: b, `offset`, `positive`, the plane that lies
+    closest to their paths, and an extent that holds them. The plane goes through the last run's result.
+    """
+    X = check_matrix(X)
+    width = X.shape[1] + 1
+    runs, visited = ([], None) if around is None else _check_runs(around, width)
+    problems = [run.problem for run in runs if run.problem is not None]
+    # One b for every row also suits other data, such as a test set.
+    b = _agreed("b", [p.b if np.ptp(p.b) else p.b[0] for p in problems], b)
+    if b is None:
+        raise ValueError("Give b, the target of the scores (0 for the perceptron, 1 for LMS), or around=run.")
+    offset = _agreed("offset", [problem.offset for problem in problems], offset) in (None, True)
+    if not any_traced(labels):
+        positive = _agreed("positive", [run.classes[1] for run in runs], positive)
+    resolution = check_count(resolution, "resolution", least=2)
+    check_size(resolution, resolution, "The landscape")
+
+    origin, directions = _plane(width, offset, visited, axes, origin, directions)
+    if extent is None:
+        framed = visited is not None and not is_traced(origin, directions)
+        extent = _frame(_project(visited, origin, directions)[0]) if framed else REACH  # type: ignore[arg-type]
+    extent = _check_extent(extent)
+    ready, patterns, traced = _prepare(
+        criterion, X, labels, b, positive, offset, [origin, directions, extent]
+    )
+
+    xp, count, dtype = jnp if traced else np, len(X), patterns.Y.dtype
+    s, t = (xp.linspace(*ends, resolution, dtype=dtype) for ends in extent.reshape(2, 2))
+    plane = xp.vstack([origin, directions]).astype(dtype)
+    with precision(traced), jax.default_matmul_precision("highest"):
+        scores = patterns.Y[:count, :width] @ plane.T
+        rows = xp.column_stack([scores, patterns.b[:count], patterns.norm2[:count]])
+        if traced:
+            values = _sweep_traced(ready, rows, count, s, t)
+        else:
+            values = np.array(_sweep_wide(ready, pad(rows, padded_size(count, (16_384,)), 5), count, s, t))
+    return Landscape(
+        values=values,
+        surplus=scores - rows[:, 3:4] * xp.eye(1, 3, dtype=dtype),
+        origin=plane[0],
+        directions=plane[1:],
+        s=s,
+        t=t,
+        name=getattr(criterion, "__name__", "the criterion"),
+    )

@@ -57,8 +57,13 @@ def real_update(criterion: Criterion) -> Callable[..., Any]:
 def _tidy(formula: sp.Expr) -> sp.Expr:
     """One flat list of cases, each with its common factors taken out."""
     formula = sp.piecewise_fold(formula)
-    cases = formula.args if isinstance(formula, sp.Piecewise) else [(formula, True)]
-    return sp.Piecewise(*((sp.signsimp(sp.factor_terms(value)), when) for value, when in cases))
+    cases, earlier = [], sp.false
+    for value, when in formula.args if isinstance(formula, sp.Piecewise) else [(formula, sp.true)]:
+        cases.append(
+            (sp.signsimp(sp.factor_terms(value)), sp.simplify_logic(when, deep=False, dontcare=earlier))
+        )
+        earlier |= when
+    return sp.Piecewise(*cases)
 
 
 def update_rule(

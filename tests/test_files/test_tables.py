@@ -1,0 +1,228 @@
+"""Delimited text and workbooks."""
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import toolkit as tk
+from toolkit.files import sheets
+
+X = [[1.5, -2], [1200.25, 3], [0.125, 4], [7, 5.5]]
+LABELS = ["no", "no", "yes", "yes"]
+CLEAN = "a,b,kind\n1.5,-2,no\n1200.25,3,no\n0.125,4,yes\n7,5.5,yes\n"
+BODY = CLEAN.partition("\n")[2]
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        path = tmp_path / "data.csv"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return tk.read(path, **options)
+
+    return read
+
+
+FORMS = {
+    "clean": CLEAN,
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no last newline": CLEAN.strip(),
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "spaces": CLEAN.replace(",", "   ").replace("\n", " \n  "),
+    "tabs for alignment": CLEAN.replace(",", "\t").replace("7\t", "7\t\t"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": GERMAN,
+    "decimal commas and spaces": GERMAN.replace(";", " "),
+    "decimal commas and tabs": GERMAN.replace(";", "\t"),
+    "quoted decimal commas": "".join('"' + line.replace(";", '","') + '"\n' for line in GERMAN.split()),
+    "thousands": CLEAN.replace("1200.25", '"1,200.25"'),
+    "German thousands": GERMAN.replace("1200", "1.200"),
+    "French thousands": GERMAN.replace("1200", "1\u202f200"),
+    "true minus": CLEAN.replace("-", "−"),
+    "stray spaces": CLEAN.replace(",", " ,\xa0 "),
+    "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,\n"),
+    "trailing commas": CLEAN.replace("\n", ",,\n"),
+    "empty first column": "".join(f",{line}\n" for line in CLEAN.split()),
+    "title": "My data\n\n" + CLEAN,
+    "padded title": "My data,,\nYear,2020,\n" + CLEAN,
+    "title as wide as the table": "Flowers, measured, by me\n" + CLEAN,
+    "title above spaces": "Some data that I measured\n" + CLEAN.replace(",", " "),
+    "Excel's sep line": "sep=;\n" + GERMAN,
+    "savetxt": "# " + CLEAN,
+    "savetxt with spaces": "# " + CLEAN.replace(",", " "),
+    "id": "ID,a,b,kind\n" + "".join(f"p{i},{line}\n" for i, line in enumerate(BODY.split())),
+    "R's row names": "a,b,kind\n" + "".join(f'"{i}",{line}\n' for i, line in enumerate(BODY.split(), 1)),
+}
+
+
+@pytest.mark.parametrize("text", FORMS.values(), ids=FORMS)
+def test_every_form_gives_the_clean_result(read, text):
+    data = read(text)
+    assert (data.X.tolist(), data.labels.tolist()) == (X, LABELS)
+    assert (data.features, data.label) == (["a", "b"], "kind")
+
+
+@pytest.mark.parametrize("title", ["", "My data\n", "# one, two\n"])
+def test_no_header(read, title):
+    data = read(title + BODY)
+    assert (data.X.tolist(), data.features, data.label) == (X, ["x1", "x2"], "x3")
+
+
+def test_rows_are_the_files_own_and_what_is_left_out_is_reported(read):
+    data = read('Title\n\nid,a,"two\nlines",class\n1,0,5,p\n\n2,1,6,q\n')
+    assert data.rows.tolist() == [5, 7]
+    assert data.features == ["a", "two lines"]
+    assert data.notes == ["left out the title: row 1", "left out column 1 (id): an id or index"]
+
+
+def test_an_index_that_pandas_saved_twice(read):
+    frame = pd.DataFrame(X, columns=["a", "b"], index=[8, 3, 3, 1]).assign(kind=LABELS)
+    features, labels = read(frame.reset_index(names="Unnamed: 0").to_csv())
+    assert (features.tolist(), labels.tolist()) == (X, LABELS)
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "classes"),
+    [
+        ("x,y,class\n0,0,1\n1,1,2\n0,1,3\n", "class", [1, 2, 3]),
+        ("Target,a\n2,0\n1,1\n0,0\n", "Target", [2, 1, 0]),
+        ("a,b,y\n0,5,0\n1,6,1\n0,7,2\n", "y", [0, 1, 2]),
+        ("x,y\n0.5,y\n1,n\n2,y\n3,n\n", "y", ["y", "n", "y", "n"]),
+        ("x,y,colour\n0,0,red\n1,1,red\n0,1,blue\n", "colour", ["red", "red", "blue"]),
+        ("a,ill,c\n1,+1,4\n2,-1,5\n3,1.0,6\n", "ill", [1, -1, 1]),
+        ("1,+\n2,-\n3,-\n", "x2", ["+", "-", "-"]),
+        ("a,pain\n1,None\n2,mild\n", "pain", ["None", "mild"]),
+        ("a,b\n1,caf\u00e9\n2,cafe\u0301\n3,t\n", "b", None),
+        ("0,1,label\n5,6,p\n7,8,q\n", "label", ["p", "q"]),
+    ],
+)
+def test_the_label_is_found(read, text, label, classes):
+    data = read(text, label=None if classes else label)
+    assert (data.label, data.labels.tolist()) == (label, classes or ["café", "café", "t"])
+
+
+@pytest.mark.parametrize(("label", "drop"), [("c", "a"), (3, 1), ("3", ["1"]), ("C", "a,1")])
+def test_columns_by_name_or_number(read, label, drop):
+    data = read("a,b,c\n0,5,0\n1,6,1\n", label=label, drop=drop)
+    assert (data.X.tolist(), data.label, data.features) == ([[5], [6]], "c", ["b"])
+
+
+FAULTS = [
+    ("a,b,c\n0,5,0\n1,6,1\n0,7,1\n", r"--label: a \(column 1\), c \(column 3\)"),
+    ("class,x,label\n0,5,0\n1,6,1\n", r"--label: class \(column 1\), label \(column 3\)"),
+    ("x,y,z\n1,5,0\n2,6,1\n3,7,1\n", r"--label: y \(column 2\), z \(column 3\)"),
+    ("who,a,ill\np,1,0\nq,2,1\nr,3,1\n", r"--label: who \(column 1\), ill \(column 3\)"),
+    ("who,a,class\np,1,0\nq,2,1\n", r"Row 2, column 1 \(who\) has 'p'.*--drop 1"),
+    (CLEAN.replace("0.125", ""), r"Row 4, column 1 \(a\) is empty.*--skip-incomplete"),
+    (CLEAN.replace("0.125", "1_2"), r"Row 4, column 1 \(a\) has '1_2'"),
+    (CLEAN.replace("5.5", "inf"), r"Row 5, column 2 \(b\) has 'inf'"),
+    (CLEAN.replace("3,no", "3,NA"), r"Row 3, column 3 \(kind\) has no label"),
+    (CLEAN.replace("3,no", "3"), r"Row 3, column 3 \(kind\) has no label"),
+    (CLEAN.replace("1.5", "1,5"), "Row 2 has 4 cells"),
+    (CLEAN.replace("3,no", '3,"no'), "Row 3 seems to open a quote"),
+    (BODY.replace("1.5", "abc"), "Row 1, column 1 has 'abc'"),
+    (BODY.replace("1.5,-2", "?,?"), r"Row 1, column 1 has '\?'"),
+    (BODY.replace("1.5,-2", ","), "Row 1, column 1 is empty"),
+    ("abc,no\n1,no\n2,yes\n3,no\n", "Row 1, column 1 has 'abc'"),
+    (CLEAN + "1208.875,10.5,Total\n", "Row 6 is headed 'Total'"),
+    (CLEAN + CLEAN, r"Row 6, column 1 \(a\) has 'a'"),
+    (CLEAN.replace(",", " ").replace("a b", "a in cm b"), "header in row 1 has 5 cells"),
+    ("a;class\n1,234;p\n5;q\n", "could be 1.234 or 1234"),
+    ("a;class\n1.234;p\n5;q\n", "could be 1.234 or 1234"),
+    ("400,500,kind\n" + BODY, "--header or --no-header"),
+    ("0,1,2\n1.5,3,0\n2.5,4,1\n3.5,5,1\n", "--header or --no-header"),
+    ("a,y\n" + "".join(f"{i},{i / 7}\n" for i in range(30)), "30 different values"),
+    (CLEAN.encode("utf-16"), "not UTF-8"),
+    (CLEAN.replace("no", "né").encode("cp1252"), "not UTF-8"),
+    ("a,b,class\n", "no rows"),
+    ("1\n2\n", "two columns"),
+    ("\n \n", "empty"),
+]
+
+
+@pytest.mark.parametrize(("text", "message"), FAULTS, ids=[message for _, message in FAULTS])
+def test_a_fault_is_named(read, text, message):
+    with pytest.raises(ValueError, match=rf"data\.csv: .*{message}"):
+        read(text)
+
+
+def test_options_settle_the_doubts(read):
+    text = "a;class\n1,234;p\n5;q\n"
+    assert [read(text, decimal=mark).X[0, 0] for mark in ",."] == [1.234, 1234]
+    assert read("400,500,kind\n" + BODY, header=True).features == ["400", "500"]
+    assert len(read("400,500,kind\n" + BODY, header=False).X) == 5
+
+
+def test_incomplete_rows_are_skipped_and_counted(read):
+    data = read(CLEAN + "?,1,no\n1,2\n1,2,3,no\n", skip_incomplete=True)
+    assert (data.X.tolist(), data.labels.tolist(), data.skipped) == (X, LABELS, (6, 7, 8))
+    assert "skipped 3 incomplete rows: 6, 7, 8" in repr(data)
+
+
+def test_a_gap_counts_only_in_a_column_that_is_used(read):
+    assert read("a,class,note\n1,p\n2,q,odd\n", drop="note").X.tolist() == [[1], [2]]
+    with pytest.raises(ValueError, match="Row 3 has 2 cells"):  # here the gap could be in any column
+        read("class a b\np 1 2\nq 4\nq 5 6\n", drop="b")
+
+
+def test_a_test_file_is_matched_by_name_or_else_by_position(read):
+    train = read("id,a,b,kind\n1,0,5,p\n2,1,6,q\n")
+    for text in "kind,b,extra,a\nq,8,x,7\n", "3,7,8,q\n":
+        test = read(text, like=train)
+        assert (test.X.tolist(), test.labels.tolist()) == ([[7, 8]], ["q"])
+    with pytest.raises(ValueError, match="lacks these columns of the training file: b"):
+        read("a,c,kind\n1,2,p\n", like=train)
+    with pytest.raises(ValueError, match="has 3 columns, but the training file has 4"):
+        read("1,2,p\n", like=train)
+
+
+def test_a_long_file_keeps_every_digit(read):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(3000, 3)), columns=list("abc")).assign(y=rng.integers(3, size=3000))
+    for options in {}, {"sep": ";", "decimal": ","}:
+        features, labels = read(frame.to_csv(**options))
+        np.testing.assert_array_equal(np.c_[features, labels], frame)
+
+
+def test_a_table_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(sheets, "MAX_CELLS", 14)
+    with pytest.raises(ValueError, match="limit of 14 cells"):
+        read(CLEAN)
+
+
+def workbook(path, **contents):
+    book = openpyxl.Workbook()
+    for name, rows in contents.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path / "data.xlsx")
+    return path / "data.xlsx"
+
+
+def test_a_workbook_with_notes_a_title_and_numbers_typed_as_text(tmp_path):
+    rows = [["Title"], [], [None, "a", "b", "ill"], [None, 1.234, "2,5", True], [None, "3", 4, False]]
+    data = tk.read(workbook(tmp_path, notes=[["Read me"]], data=rows))
+    assert (data.X.tolist(), data.labels.tolist()) == ([[1.234, 2.5], [3, 4]], ["True", "False"])
+    assert (data.rows.tolist(), data.notes[0]) == ([4, 5], "read sheet data")
+
+
+def test_a_workbook_with_two_tables_needs_a_choice(tmp_path):
+    path = workbook(tmp_path, one=[[1, "p"], [2, "q"]], two=[[3, "p"], [4, "q"]])
+    assert tk.read(path, sheet="two").X.tolist() == [[3], [4]]
+    with pytest.raises(ValueError, match=r"one, two\. Choose one with --sheet"):
+        tk.read(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("a.xlsx", "not a readable"), ("a.xls", "Save it as"), ("a.mat", "-v7")]
+)
+def test_a_file_that_is_not_what_its_name_says(tmp_path, name, message):
+    (tmp_path / name).write_text(CLEAN)
+    with pytest.raises(ValueError, match=message):
+        tk.read(tmp_path / name)

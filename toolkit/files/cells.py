@@ -1,0 +1,106 @@
+"""Numbers and labels, as people and spreadsheets write them."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+MISSING = frozenset(
+    {"", "?", "na", "n/a", "nan", "null", "<na>", "#n/a", "#div/0!", "#name?", "#num!", "#ref!", "#value!"}
+)
+
+
+def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '’\xa0\u202f\u2009]\d{{3}})+(?:[{decimal}]\d*)?"
+    plain = rf"(?:\d+(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+−]?\d+)?"
+    return re.compile(f"[-+−–]?(?:{plain}|{grouped})")
+
+
+_OTHER = {".": ",", ",": "."}
+_SPELLINGS = {mark: _spelling(mark, other) for mark, other in _OTHER.items()}
+_SIGNS = {"−": "-", "–": "-"} | dict.fromkeys(" '’\xa0\u202f\u2009", "")
+_TO_PYTHON = {".": str.maketrans(_SIGNS | {",": ""}), ",": str.maketrans(_SIGNS | {".": "", ",": "."})}
+
+
+def _marks(cell: str) -> list[str]:
+    """The decimal marks with which `cell` is a number. Both fit 12, and both fit 1,234."""
+    return [mark for mark, spelling in _SPELLINGS.items() if spelling.fullmatch(cell) and cell[-1] != ","]
+
+
+def is_number(cell: str) -> bool:
+    return bool(_marks(cell))
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in MISSING
+
+
+def is_word(cell: str) -> bool:
+    return not is_missing(cell) and not is_number(cell)
+
+
+def is_text(column: Sequence[str]) -> bool:
+    """Whether a column holds more words than numbers, judged on cells from all along it."""
+    sample = column[:: len(column) // 200 + 1 | 1]
+    return sum(map(is_word, sample)) > sum(map(is_number, sample))
+
+
+def decimal_mark(columns: Mapping[str, Sequence[str]], rows: Sequence[int], semicolons: bool) -> str:
+    """The mark that settles cells such as 1,234, which is the one that the file's other numbers use."""
+    texts = {name: "\n".join(("", *column, "")) for name, column in columns.items()}
+    if not semicolons and not any("," in text for text in texts.values()):
+        return "."
+
+    def shown(mark: str) -> bool:
+        sign = rf"[{mark}]|[{_OTHER[mark]}]\d{{3}}[{_OTHER[mark]}]"
+        cells = (cell for name, text in texts.items() if re.search(sign, text) for cell in columns[name])
+        # With an exponent a number was written by a program, and says nothing of how the rest were typed.
+        return any(_marks(cell) == [mark] and "e" not in cell for cell in cells)
+
+    doubtful = re.compile(r"\n([-+−–]?[1-9]\d{0,2}[.,]\d{3})\n")
+    first = next(((name, m[1]) for name, text in texts.items() if (m := doubtful.search(text))), None)
+    if first is None:
+        return "," if any("," in text for text in texts.values()) else "."
+    if len(used := [mark for mark in _SPELLINGS if shown(mark)]) == 1:
+        return used[0]
+    name, cell = first
+    raise ValueError(
+        f"Row {rows[columns[name].index(cell)]}, column {name} has {cell}, which could be "
+        f"{cell.replace(',', '.')} or {re.sub('[.,]', '', cell)}. "
+        "Give the decimal mark: --decimal . or --decimal ,"
+    )
+
+
+def _number(cell: str, decimal: str) -> float:
+    if not (marks := _marks(cell)):
+        return np.nan
+    return float(cell.translate(_TO_PYTHON[decimal if decimal in marks else marks[0]]))
+
+
+def to_numbers(column: Sequence[str], decimal: str) -> np.ndarray:
+    """The cells as floats, with NaN for any that is not a number."""
+    text = "\0".join(column)
+    if "_" not in text and (decimal == "." or "." not in text):  # Python would read 1_2 as 12
+        with suppress(ValueError):
+            return np.array(column if decimal == "." else text.replace(",", ".").split("\0"), float)
+    return np.array([_number(cell, decimal) for cell in column])
+
+
+def tidy(text: str) -> str:
+    """One spelling for text that looks the same."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "").split())
+
+
+def to_labels(column: Sequence[str], decimal: str = ".") -> tuple[np.ndarray, np.ndarray]:
+    """The labels, as numbers unless one is a word, and which of them are missing."""
+    distinct = {cell: tidy(cell) for cell in set(column)}
+    words = [text for text in distinct.values() if is_word(text)]
+    numeric = sum(map(is_number, distinct.values())) > 1
+    # A dash among numbers is a gap, but + and - are labels.
+    if any(not numeric or any(map(str.isalnum, word)) for word in words):
+        missing = {cell for cell, text in distinct.items() if is_missing(text)}
+        return np.array([distinct[cell] for cell in column]), np.array([cell in missing for cell in column])
+    numbers = to_numbers(column, decimal)
+    return numbers, ~np.isfinite(numbers)

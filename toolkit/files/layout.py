@@ -1,0 +1,137 @@
+"""Where a sheet's table begins, and whether it has a header."""
+
+from collections import Counter
+from itertools import zip_longest
+from typing import NamedTuple
+
+from toolkit.files.cells import is_number, is_text, is_word, tidy
+from toolkit.files.data import listing
+from toolkit.files.sheets import SAMPLE, Row, Sheet
+
+LABEL_NAMES = ("label", "class", "target")
+TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
+
+
+class Table(NamedTuple):
+    header: list[str] | None
+    columns: list[Row]
+    numbers: list[int]
+    """Each row's place in the file."""
+    misfits: dict[int, str]
+    """Rows that are no pattern whatever the columns in use, and why."""
+    notes: list[str]
+
+
+def _extent(row: Row) -> int:
+    """The length of a row without its trailing empty cells."""
+    return next(length for length in range(len(row), 0, -1) if row[length - 1])
+
+
+def _usual_extent(rows: list[Row]) -> int:
+    counts = Counter(map(_extent, rows[: 2 * SAMPLE]))
+    return max(counts, key=lambda extent: (counts[extent], extent))
+
+
+def _uncommented(row: Row, separator: str) -> Row:
+    """A header without the # that NumPy's savetxt puts before it."""
+    return row[1:] if row[0] == "#" and separator == " " else (row[0].removeprefix("# "), *row[1:])
+
+
+def _top(sheet: Sheet, header: bool | None) -> tuple[int, bool]:
+    """The table's first row, and whether it is a header. What stands above it is a title."""
+    rows = sheet.rows[: 2 * SAMPLE]
+    later = [row for row in rows if any(map(is_number, row))] or rows
+    later = later[len(later) // 2 :]
+    width = _usual_extent(later)
+    columns = list(zip_longest(*later, fillvalue=""))[:width]
+    numeric = [i for i, column in enumerate(columns) if any(column) and not is_text(column)]
+    wordy = [i for i, column in enumerate(columns) if is_text(column)]
+
+    def numeric_cells(row: Row) -> list[str]:
+        return [row[i] for i in numeric if i < len(row)]
+
+    def is_data(row: Row) -> bool:
+        numbers = sum(map(is_number, numeric_cells(row)))
+        return _extent(row) == width and 2 * numbers > len(numeric) and not row[0].startswith("# ")
+
+    patterns = [row for row in rows if is_data(row)]
+
+    def has_class(row: Row) -> bool:
+        """Whether the row shares a word with a row of data, as a row of data with gaps would."""
+        filled = [i for i in wordy if i < len(row) and row[i]]
+        return any(other is not row and other[i] == row[i] for other in patterns for i in filled)
+
+    def names_label(row: Row, names: tuple[str, ...]) -> bool:
+        return any(cell.lower() in names for cell in row) and sum(map(bool, row)) > 1
+
+    def is_header(row: Row) -> bool:
+        if row[0].startswith("# ") or row[0] == "#":
+            row = _uncommented(row, sheet.separator)
+            if len(row) < width:
+                return False
+        words = sum(map(is_word, numeric_cells(row)))
+        if sum(map(bool, row)) < 2 or (has_class(row) and words < 2 and not names_label(row, ("y",))):
+            return False
+        return 2 * words > len(numeric) or names_label(row, LABEL_NAMES)
+
+    def is_title(row: Row) -> bool:
+        lone = sum(map(bool, row)) == 1 and not any(map(is_number, row))
+        return (lone or row[0].startswith("#")) and not has_class(row)
+
+    def fullness(index: int) -> tuple[bool, int, int]:
+        row = _uncommented(rows[index], sheet.separator)
+        return len(row) >= width and not any(row[width:]), min(sum(map(bool, row)), width - 1), index
+
+    first = next((i for i, row in enumerate(rows) if is_data(row)), len(rows) - 1)
+    if header is not False and (headers := [i for i, row in enumerate(rows[: first + 1]) if is_header(row)]):
+        return max(headers, key=fullness), True
+    return next((i for i in range(first) if not is_title(rows[i])), first), bool(header)
+
+
+def _misfits(sheet: Sheet, width: int) -> dict[int, str]:
+    # Between spaces an empty cell leaves no trace, and the cells after it would slide into other columns.
+    fewest = width if sheet.separator == " " else 0
+    misfits = {
+        index: f"Row {sheet.numbers[index]} has {_extent(row)} cells, but the table has {width} columns."
+        for index, row in enumerate(sheet.rows)
+        if len(row) < fewest or any(row[width:])
+    }
+    *others, last = sheet.rows
+    for index, cell in enumerate(last):
+        if cell.lower().rstrip(":") in TOTALS and not any(
+            row[index : index + 1] == (cell,) for row in others
+        ):
+            misfits[len(others)] = (
+                f"Row {sheet.numbers[-1]} is headed {cell!r}, so it seems to sum up the others."
+            )
+    return misfits
+
+
+def find_table(sheet: Sheet, header: bool | None) -> Table:
+    if not sheet.rows:
+        raise ValueError("The file is empty.")
+    if not any(is_number(cell) for row in sheet.rows for cell in row):
+        raise ValueError(
+            f"There are no rows of numbers. Row {sheet.numbers[-1]} is {listing(sheet.rows[-1])[:80]!r}."
+        )
+    top, headed = _top(sheet, header)
+    notes = [*sheet.notes, *[f"left out the title: row {listing(sheet.numbers[:top])}"] * (top > 0)]
+    body = sheet._replace(rows=sheet.rows[top + headed :], numbers=sheet.numbers[top + headed :])
+    if not body.rows:
+        raise ValueError("There are no rows of data below the header.")
+    width, names = _usual_extent(body.rows), None
+    if headed:
+        names = [tidy(name) for name in _uncommented(sheet.rows[top], sheet.separator)]
+        if len(names) == width - 1 and all(row[0] == str(n) for n, row in enumerate(body.rows, 1)):
+            names.insert(0, "")  # R gives its row names no heading
+        if sheet.separator and (len(names) < width or (sheet.separator == " " and len(names) > width)):
+            raise ValueError(
+                f"The header in row {sheet.numbers[top]} has {len(names)} cells, but the rows below have "
+                f"{width}. Put quotes round any cell that holds {sheet.separator!r}."
+            )
+        width = max(width, len(names))
+        names += [""] * (width - len(names))
+    columns = list(
+        zip(*(row if len(row) >= width else row + ("",) * (width - len(row)) for row in body.rows))
+    )
+    return Table(names, columns[:width], body.numbers, _misfits(body, width), notes)

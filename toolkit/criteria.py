@@ -32,7 +32,7 @@ def squared(score: Array, b: Array, norm2: Array) -> Array:
 
 def relaxation(score: Array, b: Array, norm2: Array) -> Array:
     """Jr, Eq. 33: half the squared distance from a to the pattern's half-space."""
-    return squared(score, b, norm2) / (2 * jnp.where(norm2 > 0, norm2, 1.0))
+    return squared(score, b, norm2) * (0.5 / jnp.where(norm2 > 0, norm2, 1.0))
 
 
 def least_squares(score: Array, b: Array, norm2: Array) -> Array:

@@ -26,7 +26,7 @@ from toolkit.patterns import (
     sign_patterns,
 )
 from toolkit.results import Status
-from toolkit.runtime import Array, is_traced, precision, program
+from toolkit.runtime import Array, floats_as, is_traced, precision, program
 
 WORK_PER_CALL = 1e9
 """Entries of the data that one compiled call may read. Between calls, Python can answer Ctrl-C."""
@@ -172,7 +172,7 @@ def run_rule(
         most = max_epochs * (1 if rule.batch else rows) if traced else 2**62
         capacity = capacity_for(width, most) if record else 0
         if traced:
-            job = jax.tree.map(lambda x: jnp.asarray(x, dtype) if jnp.result_type(x).kind == "f" else x, job)
+            job = floats_as(job, dtype)
         a, status, errors, witness, state = (
             loop.run_traced(job, max_epochs, capacity) if traced else _run_on_host(job, capacity)
         )

@@ -10,7 +10,7 @@ from jax import lax
 from toolkit.criteria import Criterion
 from toolkit.descent.journal import NOTES, Journal
 from toolkit.descent.rules import stable_rate, total
-from toolkit.patterns import Patterns
+from toolkit.patterns import Patterns, pad
 from toolkit.results import Classifier, Status, equation, linear_scores
 from toolkit.runtime import Array, compiled, precision, program, pytree, static
 from toolkit.tables import Table
@@ -33,8 +33,18 @@ class Problem:
 
 
 @compiled
-def _totals(criterion: Criterion, points: Array, patterns: Patterns) -> Array:
+def totals(criterion: Criterion, points: Array, patterns: Patterns) -> Array:
+    """The criterion at each row of `points`."""
     return lax.map(lambda a: total(criterion, a, patterns), points, batch_size=16)
+
+
+def values_at(criterion: Criterion, points: np.ndarray, patterns: Patterns) -> np.ndarray:
+    """`totals` for an ordinary call. The points go in groups of one size, which share their compiled code."""
+    size = 16 if len(points) <= 16 else 256
+    padded = pad(points, -(-len(points) // size) * size, patterns.Y.shape[1])
+    with precision():
+        parts = [totals(criterion, part, patterns) for part in np.split(padded, len(padded) // size)]
+    return np.concatenate(parts)[: len(points)]
 
 
 @pytree
@@ -107,14 +117,7 @@ class Run(Classifier):
     @property
     def values(self) -> np.ndarray:
         """The criterion at each row of `path`."""
-        path, patterns = self._entries()[1][:, len(NOTES) :], self._problem().patterns
-        points = np.zeros((-(-len(path) // 256) * 256, patterns.Y.shape[1]))
-        points[: len(path), : path.shape[1]] = path
-        with precision():
-            parts = [
-                _totals(self._criterion(), part, patterns) for part in np.split(points, len(points) // 256)
-            ]
-        return np.concatenate(parts)[: len(path)]
+        return values_at(self._criterion(), self._entries()[1][:, len(NOTES) :], self._problem().patterns)
 
     def table(self, names: Sequence[str] | None = None) -> Table:
         """The start and each correction: pass, row, score, rate, the new weights and the criterion.

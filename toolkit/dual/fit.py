@@ -69,3 +69,28 @@ class Fit(Classifier):
             return [f"a witness on {np.count_nonzero(self.witness)} rows"]
         facts = [f"margin {self.margin:.6g}", f"{len(self.support)} support vectors", f"gap {self.gap:.1g}"]
         return [*facts, *super()._facts()]
+
+
+@pytree
+class Separability:
+    """True with a `separator`, or false with a `witness`. With neither, asking for its truth raises."""
+
+    fit: Fit
+
+    @property
+    def separator(self) -> Fit | None:
+        """A classifier that puts every row strictly on its own side."""
+        return self.fit if self.fit.errors == 0 else None
+
+    @property
+    def witness(self) -> Array | None:
+        return self.fit.witness
+
+    def __bool__(self) -> bool:
+        if self.fit.errors != 0 and self.fit.status != Status.NOT_SEPARABLE:
+            raise ValueError(f"Separability is undecided. {self.fit.advice}")
+        return self.separator is not None
+
+    def __repr__(self) -> str:
+        answer = "Separable" if self.separator else "Undecided" if self.witness is None else "Not separable"
+        return f"{answer}. {self.fit!r}"

@@ -1,7 +1,10 @@
 """Witnesses that no hyperplane separates the classes, and the check that makes one a verdict."""
 
+from typing import Any
+
 import numpy as np
 
+from toolkit.results import Status
 from toolkit.runtime import Array
 
 
@@ -38,3 +41,20 @@ def confirmed(features: np.ndarray, signs: np.ndarray, witness: np.ndarray, offs
         features, signs = np.r_[features * signs[:, None], 0 * features[:1]], np.r_[abs(signs), -1]
         witness = np.r_[witness, 1]
     return exact_witness(features, signs, witness) is not None
+
+
+def verdict(problem: Any, status: Status, witness: np.ndarray) -> tuple[Status, np.ndarray | None]:
+    """The status and the witness to report, once a claim of NOT_SEPARABLE has been confirmed."""
+    if status != Status.NOT_SEPARABLE:
+        return status, None
+    X, signs, kernel = problem.X, problem.signs, problem.kernel
+    rows = np.flatnonzero(witness)
+    points = np.unique(X[rows], axis=0, return_inverse=True)[1]
+    if len(clashing := np.intersect1d(points[signs[rows] > 0], points[signs[rows] < 0])):
+        return status, normalised(np.bincount(rows, points == clashing[0], len(X)), signs)
+    used = problem.bounds > 0
+    if kernel.name == "rbf":  # it separates any distinct points
+        return Status.STALLED, None
+    features = X[used] if kernel.name == "linear" else kernel.matrix(X[rows])
+    used = used if kernel.name == "linear" else rows
+    return (status, witness) if confirmed(features, signs[used], witness[used]) else (Status.STALLED, None)

@@ -10,8 +10,7 @@ import numpy as np
 from jax import lax
 
 from toolkit.criteria import Criterion
-from toolkit.descent.run import Run
-from toolkit.descent.run import _totals as totals
+from toolkit.descent.run import Run, totals, values_at
 from toolkit.patterns import (
     Patterns,
     any_traced,
@@ -40,7 +39,7 @@ class Landscape:
 
     values: Array
     surplus: Array
-    """Each pattern's (score − b) as the coefficients of (1, s, t). Where all are positive, a is a solution."""
+    """Each pattern's score − b, as coefficients of (1, s, t). Where all are positive, a is a solution."""
     origin: Array
     directions: Array
     """The rows u and v."""
@@ -76,13 +75,6 @@ def _check_weights(weights: Any, width: int, name: str = "weights") -> tuple[Arr
     if array.shape[-1:] != (width,):
         raise ValueError(f"{name} must have {width} entries per row, offset first, not shape {array.shape}.")
     return check_matrix(array.reshape(-1, width), name), array.shape[:-1]
-
-
-def values_at(criterion: Criterion, points: np.ndarray, patterns: Patterns) -> np.ndarray:
-    padded = pad(points, -(-len(points) // 256) * 256, patterns.Y.shape[1])
-    with precision():
-        parts = [totals(criterion, part, patterns) for part in np.split(padded, len(padded) // 256)]
-    return np.concatenate(parts)[: len(points)]
 
 
 def _prepare(

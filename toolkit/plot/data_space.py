@@ -138,7 +138,7 @@ def _membership(labels: Any, classes: tuple[Any, ...], rows: int) -> np.ndarray:
 
 
 def draw(
-    ax: Any, result: Classifier, X: Any, labels: Any, names: Sequence[str] | None, transform: Any
+    ax: Any, result: Classifier, X: Any, labels: Any, names: Sequence[str] | None = None, transform: Any = None
 ) -> tuple[list[tuple[Artist, str]], np.ndarray]:
     """Everything but the legend. Returns its entries, and each row's place in the picture."""
     X, lift = check_matrix(X), transform or (lambda points: points)
@@ -157,7 +157,10 @@ def draw(
     trained = np.array_equal(result.X, features) if isinstance(result, Fit) else np.size(witness) == len(X)
     view = _view(X, own, None if refuted or not (abs(scorer(X)) < 1e150).all() else scorer, names)
     across = np.append(view.places[:, 0], 0) if view.note else view.places[:, 0]
-    ax.set(xlim=_limits(across), ylim=_limits(view.places[:, 1]))
+    if ax.get_autoscalex_on():
+        ax.set_xlim(_limits(across))
+    if ax.get_autoscaley_on():
+        ax.set_ylim(_limits(view.places[:, 1]))
     if X.shape[1] == 1:
         ax.axhline(0, color=style.INK, linewidth=0.8)
         ax.set_yticks([])
@@ -191,6 +194,7 @@ def data(
 
     One feature gives a number line. Three or more give a projection with the true scores along its axis.
     `names` names the columns of X. `transform` is the feature map, if the result was trained on transform(X).
+    Limits that are already set on `ax` are kept.
     """
     if not isinstance(result, Classifier):
         raise ValueError(

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-import toolkit as tk
 from toolkit.descent.run import Run
+from toolkit.dual.svm import svm
 from toolkit.plot import style
 from toolkit.plot.weight_space import walk
 from toolkit.results import Status
@@ -38,7 +38,7 @@ def novikoff_bound(run: Run) -> float | None:
     if not plain or len(rates) != 1 or np.any(run.path[0]):  # type: ignore[index]
         return None
     # γ is the distance from the origin to the patterns' hull: twice the margin between the two.
-    fit = tk.svm(np.vstack([Y, 0 * Y[0]]), np.arange(len(Y) + 1) < len(Y))
+    fit = svm(np.vstack([Y, 0 * Y[0]]), np.arange(len(Y) + 1) < len(Y))
     if fit.status != Status.CONVERGED:
         return None
     b = max(run.problem.b.max(), 0)  # type: ignore[union-attr]
@@ -58,16 +58,8 @@ def _curve(run: Run, measure: str) -> tuple[np.ndarray, np.ndarray]:
     return ends, run.steps[np.searchsorted(passes, ends, side="right") - 1]
 
 
-def curves(*runs: Run, measure: str = "criterion", names: Sequence[str] | None = None, ax: Any = None) -> Any:
-    """Compare runs by their own "criterion" or their "errors" after each correction, or their "mistakes".
-
-    "mistakes" counts corrections pass by pass, and draws Novikoff's bound for each run that it applies to.
-    """
-    if measure not in _AXES:
-        raise ValueError(f"measure must be one of {', '.join(map(repr, _AXES))}, not {measure!r}.")
-    if not runs:
-        raise ValueError("Give at least one run.")
-    names, ax = style.run_names(runs, names), style.axes(ax, 4.4)
+def draw(ax: Any, runs: Sequence[Run], names: Sequence[str], measure: str) -> list[tuple[Any, str]]:
+    """Everything but the legend. Returns its entries."""
     entries, heights = [], []
     for index, (run, name) in enumerate(zip(runs, names)):
         x, y = _curve(run, measure)
@@ -94,5 +86,18 @@ def curves(*runs: Run, measure: str = "criterion", names: Sequence[str] | None =
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     ax.grid(alpha=0.25)
     style.caption(ax, "", *_AXES[measure])
-    style.legend(ax, entries)
+    return entries
+
+
+def curves(*runs: Run, measure: str = "criterion", names: Sequence[str] | None = None, ax: Any = None) -> Any:
+    """Compare runs by their own "criterion" or their "errors" after each correction, or their "mistakes".
+
+    "mistakes" counts corrections pass by pass, and draws Novikoff's bound for each run that it applies to.
+    """
+    if measure not in _AXES:
+        raise ValueError(f"measure must be one of {', '.join(map(repr, _AXES))}, not {measure!r}.")
+    if not runs:
+        raise ValueError("Give at least one run.")
+    names, ax = style.run_names(runs, names), style.axes(ax, 4.4)
+    style.legend(ax, draw(ax, runs, names, measure))
     return ax

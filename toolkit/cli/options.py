@@ -61,4 +61,5 @@ def add_fit_options(parser: ArgumentParser) -> None:
     add("--steps", action="store_true", default=None, help="print the table of corrections")
     add("--plot", type=Path, metavar="OUT.png", help="draw the result (.png, .svg or .pdf)")
     add("--test", type=Path, metavar="FILE", help="score a second file with the same columns")
+    add("--test-sheet", metavar="NAME", help="the sheet of that file, if it is a workbook")
     add("--json", action="store_true", help="print a JSON list with one object per pair")

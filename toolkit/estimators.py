@@ -1,0 +1,261 @@
+"""The toolkit's classifiers as scikit-learn estimators."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from toolkit import criteria
+from toolkit.algorithms.gradient import descend
+from toolkit.algorithms.perceptrons import perceptron
+from toolkit.descent.run import Run
+from toolkit.dual.svm import svm
+from toolkit.kernels import check_kernel
+from toolkit.patterns import check_size, check_vector
+from toolkit.results import Classifier, Status
+
+__all__ = ["SVC", "CriterionClassifier", "Perceptron"]
+
+EXACT_ROWS = 64
+"""A pair of classes this small is solved exactly whatever `tol` allows, since that costs next to nothing."""
+
+
+class _Adapter(ClassifierMixin, BaseEstimator):
+    """scikit-learn's input checks and warnings, around one or more two-class results."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _checked(self, X: Any, *y: Any) -> Any:
+        """X, or X and y for training, dense and in float64."""
+        if issparse(X) and X.ndim == 2:
+            check_size(*X.shape)
+            X = X.toarray()
+        if not y:
+            check_is_fitted(self, "intercept_")
+            return validate_data(self, X, dtype=np.float64, reset=False)
+        X, labels = validate_data(self, X, *y, dtype=np.float64)
+        check_classification_targets(labels)
+        return X, labels
+
+    def _find_classes(self, y: np.ndarray) -> np.ndarray:
+        """Set `classes_`, and return each row's index into it."""
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError(f"y has only one class, {self.classes_.tolist()[0]!r}, and two are needed.")
+        return codes
+
+    def _record(self, results: Sequence[Classifier], titles: Sequence[str], budget: str) -> None:
+        self.status_ = [result.status for result in results]
+        failed = [pair for pair in zip(titles, results) if pair[1].status != Status.CONVERGED]
+        if failed:
+            title, result = failed[0]
+            others = f" So did {len(failed) - 1} more of the {len(results)} problems." * (len(failed) > 1)
+            remedy = f" The budget is {budget}." * (result.status == Status.MAX_STEPS)
+            message = f"{title} stopped short, with {result.status}.{others} {result.advice}{remedy}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+    def predict(self, X: Any) -> np.ndarray:
+        scores = self.decision_function(X)
+        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
+
+
+class _Descent(_Adapter):
+    """A procedure whose keywords are the parameters, run on each class against the rest."""
+
+    _procedure: Callable[..., Run]
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = self._checked(X, y)
+        codes = self._find_classes(y)
+        positives = [1] if len(self.classes_) == 2 else range(len(self.classes_))
+        options = self.get_params(deep=False)
+        runs = [self._procedure(X=X, labels=codes == code, record=False, **options) for code in positives]
+        self.coef_ = np.array([run.weights for run in runs])
+        self.intercept_ = np.array([run.offset for run in runs])
+        self.n_iter_ = max(run.epochs for run in runs)
+        self._record(
+            runs, [f"Class {self.classes_[code]} against the rest" for code in positives], "max_epochs"
+        )
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        scores = self._checked(X) @ self.coef_.T + self.intercept_
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+
+class Perceptron(_Descent):
+    """`tk.perceptron`, with its keywords as parameters."""
+
+    _procedure = staticmethod(perceptron)
+
+    def __init__(
+        self,
+        *,
+        b: float = 0,
+        rate: Any = 1,
+        batch: bool = False,
+        max_epochs: int = 1000,
+        offset: bool = True,
+        seed: int | None = None,
+    ) -> None:
+        self.b, self.rate, self.batch = b, rate, batch
+        self.max_epochs, self.offset, self.seed = max_epochs, offset, seed
+
+
+class CriterionClassifier(_Descent):
+    """`tk.descend` on any criterion."""
+
+    _procedure = staticmethod(descend)
+
+    def __init__(
+        self,
+        criterion: criteria.Criterion = criteria.logistic,
+        *,
+        b: float = 1,
+        rate: Any = None,
+        batch: bool | None = None,
+        max_epochs: int = 1000,
+        tol: float | None = None,
+        offset: bool = True,
+        seed: int | None = None,
+    ) -> None:
+        self.criterion, self.b, self.rate, self.batch = criterion, b, rate, batch
+        self.max_epochs, self.tol, self.offset, self.seed = max_epochs, tol, offset, seed
+
+
+class SVC(_Adapter):
+    """`tk.svm` on each pair of classes, with the parameters and attributes of `sklearn.svm.SVC`.
+
+    `C=None` is a hard margin, and `tol=None` solves exactly. A function as `kernel` takes two points.
+    `shrinking`, `cache_size`, `verbose` and `random_state` are accepted, and have no effect.
+    """
+
+    def __init__(
+        self,
+        *,
+        C: float | None = 1.0,
+        kernel: Any = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        tol: float | None = 1e-3,
+        cache_size: float = 200,
+        class_weight: Any = None,
+        verbose: bool = False,
+        max_iter: int = -1,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.C, self.kernel, self.degree, self.gamma, self.coef0 = C, kernel, degree, gamma, coef0
+        self.tol, self.class_weight, self.max_iter = tol, class_weight, max_iter
+        self.decision_function_shape, self.break_ties = decision_function_shape, break_ties
+        self.shrinking, self.cache_size, self.verbose = shrinking, cache_size, verbose
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        if self.decision_function_shape not in ("ovr", "ovo"):
+            raise ValueError(
+                f'decision_function_shape must be "ovr" or "ovo", not {self.decision_function_shape!r}.'
+            )
+        X, y = self._checked(X, y)
+        weights = check_vector(
+            1 if sample_weight is None else sample_weight, "sample_weight", len(X), "one per row", scalar=True
+        )
+        if weights.min() < 0 or not weights.any():
+            raise ValueError("sample_weight cannot be negative, or zero in every row.")
+        kept = np.flatnonzero(weights)
+        codes = np.full(len(X), -1)
+        codes[kept] = self._find_classes(y[kept])
+        self.class_weight_ = compute_class_weight(self.class_weight, classes=self.classes_, y=y[kept])
+        self._gamma = self.gamma
+        if self.gamma == "scale":  # from all the classes, with a row of weight 2 counted as two rows
+            deviations = X - np.average(X.mean(1), weights=weights)
+            self._gamma = 1 / (np.average((deviations**2).sum(1), weights=weights) or 1)
+        weights = weights * self.class_weight_[codes]
+        options = {
+            "C": self.C,
+            "kernel": self.kernel,
+            "gamma": self._gamma,
+            "degree": self.degree,
+            "coef0": self.coef0,
+        }
+        options |= {"max_steps": None if self.max_iter == -1 else self.max_iter}
+
+        # scikit-learn's layout: a row has a multiplier for each other class, and a pair's first is positive.
+        dual, fits, titles = np.zeros((len(self.classes_) - 1, len(X))), [], []
+        for i, j in combinations(range(len(self.classes_)), 2):
+            rows = np.flatnonzero((codes == i) | (codes == j))
+            first = codes[rows] == i
+            tol = None if len(rows) <= EXACT_ROWS else self.tol
+            fit = svm(X[rows], first, sample_weight=weights[rows], tol=tol, **options)
+            titles.append(f"Class {self.classes_[i]} against {self.classes_[j]}")
+            if fit.status == Status.NOT_SEPARABLE:
+                raise ValueError(f"{titles[-1]} is not separable, so it has no hard margin. Give a finite C.")
+            dual[np.where(first, j - 1, i), rows] = fit.alpha * fit.signs
+            fits.append(replace(fit, X=None))
+        support = np.flatnonzero(dual.any(0))
+        sign = -1 if len(fits) == 1 else 1  # but with two classes, the second is
+        self.support_ = support[codes[support].argsort(stable=True)].astype(np.int32)
+        self.support_vectors_ = X[self.support_]
+        self.n_support_ = np.bincount(codes[support], minlength=len(self.classes_)).astype(np.int32)
+        self.dual_coef_ = sign * dual[:, self.support_]
+        self.intercept_ = sign * np.array([fit.offset for fit in fits])
+        self._weights = None if fits[0].w is None else sign * np.array([fit.w for fit in fits])
+        self.n_iter_ = np.array([max(fit.steps, 1) for fit in fits], np.int32)
+        self.shape_fit_ = X.shape
+        self.fit_status_ = int(any(fit.status != Status.CONVERGED for fit in fits))
+        self._record(fits, titles, "max_iter")
+        return self
+
+    @property
+    def coef_(self) -> np.ndarray:
+        if self._weights is None:
+            raise AttributeError("coef_ exists only for a linear kernel.")
+        return self._weights
+
+    def _pair_scores(self, X: Any) -> np.ndarray:
+        """One column per pair of classes, from one kernel product with all the support vectors."""
+        X = self._checked(X)
+        if self._weights is not None:
+            return X @ self._weights.T + self.intercept_
+        i, j = np.triu_indices(len(self.classes_), 1)
+        own = np.repeat(np.arange(len(self.classes_)), self.n_support_)[:, None]
+        coefficients = (own == i) * self.dual_coef_[j - 1].T + (own == j) * self.dual_coef_[i].T
+        kernel = check_kernel(self.kernel, self.support_vectors_, self._gamma, self.degree, self.coef0)
+        return kernel.expansion(X, self.support_vectors_, coefficients) + self.intercept_
+
+    def _tally(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each class's votes, and the sum of its scores."""
+        first, second = (np.eye(len(self.classes_))[side] for side in np.triu_indices(len(self.classes_), 1))
+        return (scores > 0) @ (first - second) + second.sum(0), scores @ (first - second)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        scores = self._pair_scores(X)
+        if len(self.classes_) == 2:
+            return scores[:, 0]
+        if self.decision_function_shape == "ovo":
+            return scores
+        votes, sums = self._tally(scores)
+        return votes + sums / (3 * (abs(sums) + 1))  # within a third of a vote, so that it only breaks ties
+
+    def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "intercept_")
+        if self.break_ties and self.decision_function_shape == "ovo":
+            raise ValueError('break_ties needs decision_function_shape="ovr".')
+        if len(self.classes_) == 2 or self.break_ties:
+            return super().predict(X)
+        return self.classes_[self._tally(self._pair_scores(X))[0].argmax(1)]

@@ -63,14 +63,14 @@ def steps() -> Iterator[Step]:
 
 THEOREM = Theorem(
     title="8. Ho-Kashyap lowers the squared error",
-    hypotheses="Algorithm 11, with $a = Y⁺b$ as after any of its steps. The error is $e = Ya − b$, its positive "
-    "part is $e⁺$, and $P = YY⁺$. $p, q > 0$.",
+    hypotheses="Algorithm 11, with $a = Y⁺b$ as after any of its steps. The error is $e = Ya − b$, its "
+    "positive part is $e⁺$, and $P = YY⁺$. $p, q > 0$.",
     claim="A step lowers $‖e‖² / 4$ by $η(1 − η)‖e⁺‖² + η²‖Pe⁺‖²$, which is not negative for $0 < η ≤ 1$.",
     steps=steps,
-    known="The matrix that the rule keeps is the pseudoinverse, so $P$ is symmetric and $PP = P$. The code treats "
-    "further rows as it treats these three.",
-    scope="Steps 3 and 4 for every size, by inner products. Steps 1 and 2 read the code at a fixed size: three "
-    "patterns of two entries.",
+    known="The matrix that the rule keeps is the pseudoinverse, so $P$ is symmetric and $PP = P$. The code "
+    "treats further rows as it treats these three.",
+    scope="Steps 3 and 4 for every size, by inner products. Steps 1 and 2 read the code at a fixed size: "
+    "three patterns of two entries.",
 )
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ from typing import Any
 from unittest.mock import patch
 
 import jax.numpy as jnp
-import numpy as np
 import sympy as sp
 
 from toolkit import patterns
@@ -38,7 +37,7 @@ def handed_to_loop(procedure: Callable[..., Any], **options: Any) -> tuple[Rule,
         suppress(_Handed),
     ):
         procedure([[0.0], [1.0]], [-1, 1], **options)
-    return loop.call_args.args[1], loop.call_args.kwargs
+    return loop.call_args.args[1], dict(loop.call_args.kwargs)
 
 
 def visit(rule: Rule, a: Any, y: Any, score: Any, b: Any, norm2: Any, rate: Any) -> Any:

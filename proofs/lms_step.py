@@ -43,8 +43,10 @@ def steps() -> Iterator[Step]:
 
 THEOREM = Theorem(
     title="6. An LMS step, and the normal equations",
-    hypotheses="A pattern $y ≠ 0$ with target $b$, and a rate $η > 0$. $J_s = ‖Ya − b‖²$ over the rows of $Y$.",
-    claim="A step multiplies the residual $b − a·y$ by $1 − η‖y‖²$. $J_s$ is stationary exactly where $YᵀYa = Yᵀb$.",
+    hypotheses="A pattern $y ≠ 0$ with target $b$, and a rate $η > 0$. $J_s = ‖Ya − b‖²$ over the rows of "
+    "$Y$.",
+    claim="A step multiplies the residual $b − a·y$ by $1 − η‖y‖²$. $J_s$ is stationary exactly where "
+    "$YᵀYa = Yᵀb$.",
     steps=steps,
     known="The gradient of a sum is the sum of the gradients. " + ALIKE,
     scope="Steps 1 to 3 in every dimension, read on three coordinates. Step 4 for a fixed size only: three "

@@ -45,8 +45,9 @@ def steps() -> Iterator[Step]:
 
 THEOREM = Theorem(
     title="4. Novikoff's bound",
-    hypotheses="The perceptron starts from $a = 0$, with $b = 0$. Each augmented pattern has $‖y‖² = R² − r$ "
-    "and $u·y = γ + s$, for one unit vector $u$, some $γ > 0$, and $r, s ≥ 0$. A mistake has $m ≥ 0$.",
+    hypotheses="The perceptron starts from $a = 0$, with $b = 0$. Each augmented pattern has "
+    "$‖y‖² = R² − r$ and $u·y = γ + s$, for one unit vector $u$, some $γ > 0$, and $r, s ≥ 0$. A mistake "
+    "has $m ≥ 0$.",
     claim="It makes at most $R² / γ²$ corrections, in any order of visits.",
     steps=steps,
     known="Cauchy-Schwarz, and induction on $k$. " + ALIKE,

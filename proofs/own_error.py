@@ -43,16 +43,20 @@ def steps() -> Iterator[Step]:
 
     a, other = [0, 1], [1, 1]
     scores = [np.dot(weights, other) for weights in (a, perceptron_on_example(a, [2], -1))]
-    words = "Another example's error can rise. From $a = (0, 1)$, correcting $x = 2$, $z = −1$ spoils $x = 1$, $z = 1$."
+    words = (
+        "Another example's error can rise. From $a = (0, 1)$, correcting $x = 2$, $z = −1$ spoils "
+        "$x = 1$, $z = 1$."
+    )
     yield equal(words, "(E, E′)", errors(*scores), [0, 1])
 
 
 THEOREM = Theorem(
     title="3. The example's own error never rises",
-    hypotheses="The perceptron with offset, so that $‖y‖² = ‖x‖² + 1$. $E$ and $E′$ are the example's 0/1 error "
-    "before and after its update. $t > 0$, $m ≥ 0$, and $r = m / (m + t)$ is any number with $0 ≤ r < 1$.",
-    claim="$E′ ≤ E$. A mistake is put right exactly when its agreement was above $−(‖x‖² + 1)$. In general that "
-    "takes $⌊−a·y / (‖x‖² + 1)⌋ + 1$ repeats.",
+    hypotheses="The perceptron with offset, so that $‖y‖² = ‖x‖² + 1$. $E$ and $E′$ are the example's 0/1 "
+    "error before and after its update. $t > 0$, $m ≥ 0$, and $r = m / (m + t)$ is any number with "
+    "$0 ≤ r < 1$.",
+    claim="$E′ ≤ E$. A mistake is put right exactly when its agreement was above $−(‖x‖² + 1)$. In general "
+    "that takes $⌊−a·y / (‖x‖² + 1)⌋ + 1$ repeats.",
     steps=steps,
     known="Induction on the number of repeats. " + ALIKE,
     scope=EVERY_DIMENSION,

@@ -45,7 +45,10 @@ def steps() -> Iterator[Step]:
     yield positive("The norm shrinks too.", "‖θ‖² − ‖θ′‖²", 8 - np.dot(new, new))
     words = "“No, because $θ + zx$ is always larger than $θ$” has that false reason and a false verdict: "
     yield positive(words + "the same update raises the agreement.", "a′·y − a·y", gain([0, 2, 2], [1, 1], -1))
-    words = "“No, because $z²‖x‖² − z² ≤ 0$” fails at $x = (2, 0)$, where that quantity is 3, and is not the gain."
+    words = (
+        "“No, because $z²‖x‖² − z² ≤ 0$” fails at $x = (2, 0)$, where that quantity is 3, and is not the "
+        "gain."
+    )
     yield equal(words, "a′·y − a·y", gain([0, 0, 0], [2, 0], 1), 5)
 
 
@@ -56,7 +59,8 @@ THEOREM = Theorem(
     claim="The update raises the agreement by $‖x‖² + 1$, or by $‖x‖²$ without the offset.",
     steps=steps,
     known=ALIKE + " Without the offset, a feature that is not zero can be numbered first.",
-    scope="The gain $‖y‖²$ in every dimension. The layout of $y$, on two features. The counterexamples are exact.",
+    scope="The gain $‖y‖²$ in every dimension. The layout of $y$, on two features. The counterexamples are "
+    "exact.",
 )
 
 if __name__ == "__main__":

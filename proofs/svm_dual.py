@@ -74,7 +74,10 @@ def steps() -> Iterator[Step]:
 
     words = "Take a witness as $α$. It has $v = 0$ and $Σuᵢ = 0$, so $Σαᵢzᵢf(xᵢ) = 0$ for every $w$ and $b$."
     yield equal(words, "Σαᵢzᵢf(xᵢ) − w·v − bΣuᵢ", alpha @ scores - dot(w, v) - offset * signed.sum(), 0)
-    words = "A separator would have every $tᵢ = zᵢf(xᵢ) > 0$. Some weight, say $α₁$, is positive: a contradiction."
+    words = (
+        "A separator would have every $tᵢ = zᵢf(xᵢ) > 0$. Some weight, say $α₁$, is positive: a "
+        "contradiction."
+    )
     weights = np.array([sp.Symbol("α₁", positive=True), *alpha[1:]])
     yield positive(words, "Σαᵢzᵢf(xᵢ)", weights @ per_row("t", positive=True))
 
@@ -83,14 +86,14 @@ THEOREM = Theorem(
     title="7. The SVM's dual, weak duality and witnesses",
     hypotheses="$f(x) = w·x + b$ and $zᵢ = ±1$. The primal minimises $P = ½‖w‖² + CΣξᵢ$ subject to "
     "$zᵢf(xᵢ) ≥ 1 − ξᵢ$ and $ξᵢ ≥ 0$, with multipliers $αᵢ$ and $μᵢ = C − αᵢ$ in the Lagrangian $L$. A hard "
-    "margin has $ξ = 0$. Write $uᵢ = zᵢαᵢ$ and $v = Σuᵢxᵢ$. $D$ is minus the solver's objective, on the Gram "
-    "matrix $K$. A witness has weights that sum to 1 in each class, and equal weighted means.",
-    claim="Eliminating $w$ and $b$ from $L$ gives $D = Σαᵢ − ½‖v‖²$. At feasible points $D ≤ P$. A witness rules "
-    "out every separator.",
+    "margin has $ξ = 0$. Write $uᵢ = zᵢαᵢ$ and $v = Σuᵢxᵢ$. $D$ is minus the solver's objective, on the "
+    "Gram matrix $K$. A witness has weights that sum to 1 in each class, and equal weighted means.",
+    claim="Eliminating $w$ and $b$ from $L$ gives $D = Σαᵢ − ½‖v‖²$. At feasible points $D ≤ P$. A witness "
+    "rules out every separator.",
     steps=steps,
     known="A squared length is not negative. The code treats further rows as it treats these three.",
-    scope="Every dimension and every kernel's feature space, since points enter by inner products alone. A fixed "
-    "number of rows only: three, with any labels. No term involves more than two rows.",
+    scope="Every dimension and every kernel's feature space, since points enter by inner products alone. A "
+    "fixed number of rows only: three, with any labels. No term involves more than two rows.",
 )
 
 if __name__ == "__main__":

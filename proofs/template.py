@@ -17,25 +17,14 @@ from toolkit.symbolic.signs import sign
 
 VERDICTS = {True: "proved", False: "FAILED", None: "UNDECIDED"}
 
-_COMMANDS = (
-    "α alpha γ gamma η eta θ theta λ lambda μ mu ξ xi Σ sum ∇ nabla · cdot ≤ le ≥ ge ≠ ne ± pm ← leftarrow "
-    "… dots ⌊ lfloor ⌋ rfloor"
-).split(" ")
+_COMMANDS = {"α": "alpha", "γ": "gamma", "η": "eta", "θ": "theta", "μ": "mu", "ξ": "xi", "Σ": "sum"}
+_COMMANDS |= {"∇": "nabla", "·": "cdot", "≤": "leq", "≥": "geq", "≠": "neq", "±": "pm"}
+_COMMANDS |= {"⌊": "lfloor", "⌋": "rfloor"}
 _LATEX = str.maketrans(
-    {mark: f"\\{name} " for mark, name in zip(_COMMANDS[::2], _COMMANDS[1::2])}
-    | {
-        "‖": r"\|",
-        "²": "^2",
-        "⁺": "^+",
-        "ᵀ": "^T",
-        "′": "'",
-        "−": "-",
-        "½": r"\frac{1}{2}",
-        "ᵢ": "_i",
-        "ⱼ": "_j",
-    }
+    {mark: f"\\{name} " for mark, name in _COMMANDS.items()}
+    | {"‖": r"\|", "²": "^2", "⁺": "^+", "ᵀ": "^T", "′": "'", "−": "-", "½": r"\frac{1}{2}"}
     | {"“": "``", "”": "''"}
-    | {mark: f"_{digit}" for digit, mark in enumerate("₀₁₂₃")}
+    | {mark: f"_{index}" for mark, index in zip("₀₁₂₃ᵢ", "0123i")}
 )
 
 

@@ -1,5 +1,6 @@
 """Exact arithmetic on data read as the decimals they print as. Arrays here hold flint's rationals."""
 
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -40,6 +41,12 @@ def _matrix(array: np.ndarray) -> fmpq_mat:
 def product(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """A @ B, for a matrix A and a matrix or vector B."""
     return np.array((_matrix(A) * _matrix(B)).entries(), object).reshape(len(A), *B.shape[1:])
+
+
+def exact_gram(kernel: Any, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """A linear or polynomial kernel's value for every exact row of A and of B."""
+    kernel = replace(kernel, gamma=decimals(kernel.gamma)[()], coef0=decimals(kernel.coef0)[()])
+    return kernel.of_products(product(A, B.T), None, None)
 
 
 def _independent_columns(A: np.ndarray) -> list[int]:

@@ -17,7 +17,7 @@ class _Symbol(sp.Symbol):
     """Prints as the criterion's argument in text, and as the textbook has it in LaTeX."""
 
     def _latex(self, printer: Any) -> str:
-        return {"score": r"(a \cdot y)", "norm2": r"\|y\|^2", "rate": r"\eta"}.get(self.name, self.name)
+        return {"score": r"(a \cdot y)", "norm2": r"\|y\|^2", "rate": r"\eta"}.get(self.name, str(self.name))
 
 
 A, Y, SCORE, B = (_Symbol(name, real=True) for name in ("a", "y", "score", "b"))

@@ -130,11 +130,7 @@ class Reader:
         values = dict(zip([*jaxpr.constvars, *jaxpr.invars], [*map(expressions, constants), *arguments]))
 
         def read(atom: Any) -> np.ndarray:
-            return (
-                expressions(np.asarray(atom.val, atom.aval.dtype))
-                if isinstance(atom, Literal)
-                else values[atom]
-            )
+            return expressions(np.asarray(atom.val)) if isinstance(atom, Literal) else values[atom]
 
         for equation in _needed(jaxpr):
             results = self._apply(equation, *map(read, equation.invars))
@@ -218,4 +214,6 @@ def lift(function: Callable[..., Any], *arguments: Any) -> Any:
     """
     arrays = [expressions(argument) for argument in arguments]
     code, shapes = trace(function, *(array.shape for array in arrays))
-    return jax.tree.structure(shapes).unflatten([result[()] for result in Reader().run(code, *arrays)])
+    return jax.tree.unflatten(
+        jax.tree.structure(shapes), [result[()] for result in Reader().run(code, *arrays)]
+    )

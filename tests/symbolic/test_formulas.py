@@ -1,0 +1,69 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+import sympy as sp
+
+import toolkit as tk
+from toolkit.symbolic.formulas import NORM2, RATE, SCORE, A, B, Y, coordinates
+from toolkit.symbolic.signs import sign
+
+t, u = sp.symbols("t u", positive=True)
+
+
+def test_the_relaxation_rule_is_the_textbooks_and_displays():
+    rule = tk.symbolic.update_rule(tk.criteria.relaxation)
+    assert rule == A + Y * sp.Piecewise((RATE * (B - SCORE) / NORM2, SCORE <= B), (0, True))
+    assert all(part in rule._repr_latex_() for part in (r"\eta", r"a \cdot y", r"\|y\|^2"))
+    assert not jax.config.jax_enable_x64
+
+
+def test_gain_takes_numbers_and_expressions():
+    assert tk.symbolic.gain(tk.criteria.perceptron, score=-t, b=0, norm2=u + 1, rate=1) == u + 1
+    assert tk.symbolic.gain(tk.criteria.perceptron, score=t, b=0) == 0
+    assert tk.symbolic.gain(tk.criteria.relaxation, score=0, b=0.3, rate=0.1) == sp.Rational(3, 100)
+
+
+def test_arrays_and_constants():
+    def function(M, v):
+        return {"sum": (M.T @ v[::-1])[1] + M.sum(0)[0] * 0.1, "joined": jnp.r_[v, np.array([0.3])]}
+
+    M, v = coordinates("m", 6).reshape(2, 3), coordinates("v", 2)
+    lifted = tk.symbolic.lift(function, M, v)
+    assert sp.expand(lifted["sum"] - M[0, 1] * v[1] - M[1, 1] * v[0] - (M[0, 0] + M[1, 0]) / 10) == 0
+    assert list(lifted["joined"]) == [*v, sp.Rational(3, 10)]
+
+
+@pytest.mark.parametrize("function", [tk.symbolic.update_rule, tk.symbolic.improves])
+@pytest.mark.parametrize(
+    ("loss", "name"),
+    [
+        (lambda s, b, n: jnp.sin(s), "`sin`"),
+        (lambda s, b, n: jax.scipy.special.erf(s), "`erf`"),
+        (lambda s, b, n: jnp.floor(s) * s, "`floor`"),
+        (lambda s, b, n: s.astype(int) * s, "conversion to int"),
+        (lambda s, b, n: jax.lax.while_loop(lambda x: x < 1, lambda x: x + 1, s), "`while`"),
+    ],
+)
+def test_anything_else_is_refused_by_name(function, loss, name):
+    with pytest.raises(ValueError, match=name):
+        function(loss)
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        (t**2 - t + 1, 1),
+        (1 - sp.exp(t * u), -1),
+        (1 - sp.tanh(t - u) ** 2, 1),
+        (sp.log(1 / (1 + t)), -1),
+        ((t + 1) ** 2 - t**2 - 2 * t - 1, 0),
+        ((t - 1) ** 2, None),
+        (t**3 - 3 * t + 1, None),
+        (sp.exp(t) - 5, None),
+        (sp.exp(t - 1) - 1, None),
+        (sp.tanh(t - u), None),
+    ],
+)
+def test_signs(expression, expected):
+    assert sign(expression) == expected

@@ -150,7 +150,7 @@ def ho_kashyap(
         return run
     X, offset = check_matrix(X), options.get("offset", True)
     signs, _ = check_labels(labels, len(X), options.get("positive"))
-    run = replace(run, witness=normalised(run.witness, signs, offset))
-    if run.problem is None or confirmed(X, signs, run.witness, offset):
-        return run
-    return replace(run, status=Status.STALLED, witness=None)
+    witness = normalised(run.witness, signs, offset)
+    if run.problem is not None and (witness := confirmed(X, signs, witness, offset)) is None:
+        return replace(run, status=Status.STALLED, witness=None)
+    return replace(run, witness=witness)

@@ -36,7 +36,8 @@ def descend(space: Space, box: Box, z: Array, u: Array, Ku: Array, tol: Array, b
     A step's length is one over the curvature along the last two steps (Barzilai and Borwein). It may go
     uphill within the allowance (Zhang and Hager), and is otherwise cut to the exact minimum on its line.
     """
-    first = (1 / jnp.maximum(space.diagonal().max(), 1e-30)).astype(u.dtype)
+    # A step far longer than the box would leave the projection no digits to work with.
+    first = jnp.minimum(1 / jnp.maximum(space.diagonal().max(), 1e-30), 10 * (box.high - box.low).max())
 
     def step(state: _Descent) -> _Descent:
         gradient = objective.gradient(state.u, state.Ku, z)

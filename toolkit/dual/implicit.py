@@ -23,7 +23,7 @@ PATIENCE = 12
 """How many steps may end with only rounding left to gain before the run has stalled."""
 MOST_FACES = 60
 """The most faces that one step may try."""
-G1, G2, S0, INEX = (float(os.environ.get(k, v)) for k, v in (("G1", 1000), ("G2", 10), ("S0", 1), ("INEX", 0)))
+G1, G2, S0, INEX = (float(os.environ.get(k, v)) for k, v in (("G1", 1000), ("G2", 10), ("S0", 1), ("INEX", 1e-6)))
 
 
 class Iterate(NamedTuple):
@@ -51,7 +51,7 @@ def _aim(dual: Dual, state: Iterate) -> Iterate:
     idle = state.idle + ~resolved
     status = jnp.where((idle > PATIENCE) | optimal | ~jnp.isfinite(scores).all(), int(Status.STALLED), UNFINISHED)
     status = jnp.where(optimal & resolved, int(Status.CONVERGED), status)
-    status = jnp.where(state.witness.any(), int(Status.NOT_SEPARABLE), status)
+    status = jnp.where(state.witness.any() & ~optimal, int(Status.NOT_SEPARABLE), status)
     gradient = objective.gradient(u, scores, dual.z) + offset_of(dual, u, primal, scores)
     return state._replace(trial=u - state.length * gradient, idle=idle, status=status.astype(int), faces=0 * state.faces, working=primal)
 
@@ -59,7 +59,7 @@ def _aim(dual: Dual, state: Iterate) -> Iterate:
 def begin(dual: Dual, u: Array, scores: Array, count: Array) -> Iterate:
     """The first length would move u by about its own size."""
     space, whole = dual.space, jnp.zeros((), int)
-    violation = jnp.maximum(dual.box.violation(u, dual.z - scores), jnp.finfo(u.dtype).eps ** 0.5 * abs(scores).max())
+    violation = jnp.maximum(dual.box.violation(u, dual.z - scores), jnp.finfo(u.dtype).eps ** 0.5 * (abs(scores) + abs(dual.z)).max())
     length = jnp.minimum(S0 * abs(u).max() / violation, space.longest_step())
     length = jnp.where(length > 0, length, 1)
     return _aim(dual, Iterate(u, space.lift(u), u, length, whole, whole, whole + count, whole, 0 * u, scores, space.lift(u)))
@@ -71,14 +71,14 @@ def _arrive(dual: Dual, state: Iterate, settled: Array) -> Iterate:
     u = tidied(dual, box.clip(state.trial))
     primal = space.reported(state.working, u)
     moved = abs(u - state.u) / state.length  # the residuals that this step left
-    only_rounding = jnp.all(moved <= rounding(dual, primal))
-    growth = jnp.where(only_rounding | ~settled, 1, jnp.where(state.faces <= 2, G1, G2))
+    only_rounding = jnp.all(moved <= rounding(dual, u, primal))
+    growth = jnp.where(only_rounding | ~settled, 1 / 30, jnp.where(state.faces <= 2, G1, G2))
     arrived = state._replace(
         u=u,
         primal=primal,
         scores=space.scores(primal),
         length=jnp.minimum(state.length * growth, space.longest_step()),
-        idle=state.idle + (only_rounding | ~settled),
+        idle=state.idle + (only_rounding | ~settled | (state.length >= space.longest_step())),
         witness=witness_along(dual, u - state.u),
     )
     return _aim(dual, arrived)
@@ -89,25 +89,32 @@ def face_step(dual: Dual, state: Iterate) -> Iterate:
     space, box, _, _ = dual
     u, primal, trial, length = state.u, state.working, state.trial, state.length
     # The first try stays on u's own face, which is right once the support is known.
-    assumed = jnp.where(state.faces == 0, u, trial)
-    free, reached = box.free(assumed), box.clip(trial)
-    base = jnp.where(free, u, box.clip(assumed))
+    first, reached = (state.faces == 0) & box.free(u).any(), box.clip(trial)
+    assumed = jnp.where(first, u, reached)
+    free = box.free(assumed)
+    # With no free row the offset can slide. Slide it to the nearest row, which then holds it.
+    nearest = jnp.where(box.high > box.low, abs(trial - reached), jnp.inf).argmin()
+    slides = box.tied & ~free.any()
+    trial -= jnp.where(slides, trial[nearest] - reached[nearest], 0)
+    free |= slides & (jnp.arange(len(u)) == nearest)
+    base = jnp.where(free, u, assumed)
     step = space.face_step(free, length, box.tied)
-    d, change, db, delta = step(space.lift(base) - primal, (trial - u) / length, -base.sum())
+    d, change, db, delta = step(space.lift_closely(base) - primal, (trial - u) / length, -base.sum())
     goal = jnp.where(free, u + delta, trial - length * (change + db))
 
-    holds = jnp.all(box.side(goal) == box.side(assumed))
+    close_enough = INEX * abs(box.clip(goal) - u).max() + 4 * jnp.finfo(u.dtype).eps * abs(u).max()
+    holds = abs(box.clip(goal) - jnp.where(free, goal, assumed)).max() <= close_enough
 
     def search() -> Array:
         downhill = reached @ (change + db) - space.inner(primal, d, change)
         bracket = jnp.zeros_like(length), jnp.ones_like(length)
         t = crossing(box, trial, trial - goal, reached, length * downhill, length * space.inner(d, d, change), bracket, 1.0)
-        return jnp.where(downhill > 0, t, jnp.where(state.faces == 0, 0, 1))
+        return jnp.where(downhill > 0, t, jnp.where(first, 0, 1))
 
     t = lax.cond(holds, lambda: jnp.ones_like(length), search)
     trial = (1 - t) * trial + t * goal
     shift = shift_onto(box, trial, jnp.zeros_like(u))
-    settled = holds & jnp.all(box.side(trial - shift) == box.side(trial))
+    settled = holds & (abs(box.clip(trial - shift) - box.clip(trial)).max() <= 1e3 * close_enough)
     moved = state._replace(working=primal + t * d, trial=trial - shift, faces=state.faces + 1, count=state.count + 1)
     if os.environ.get("DBG"):
         import jax

@@ -23,18 +23,20 @@ def tidied(dual: Dual, u: Array) -> Array:
     """u with the entries that only rounding keeps off a bound put exactly on it."""
     small, box = 32 * jnp.finfo(u.dtype).eps, dual.box
     lost = (dual.space.shares(u) <= small) & (abs(u) <= small * abs(u).sum())
-    u = jnp.where(abs(u) >= (1 - small) * (box.high - box.low), box.high + box.low, u)
-    return jnp.where(lost & box.free(u), 0, u)
+    full = abs(u) >= (1 - small) * (box.high - box.low)
+    tidy = jnp.where(full, box.high + box.low, jnp.where(lost, 0, u))
+    return jnp.where(abs(tidy - u) * dual.space.diagonal() <= small**0.5, tidy, u)
 
 
-def rounding(dual: Dual, primal: Array) -> Array:
+def rounding(dual: Dual, u: Array, primal: Array) -> Array:
     """How far rounding can move each row's residual."""
-    return jnp.finfo(primal.dtype).eps * (abs(dual.z) + dual.space.score_sizes(primal))
+    own_term = jnp.minimum(abs(u).max() * dual.space.diagonal(), 1)  # all there is when the weights cancel
+    return jnp.finfo(u.dtype).eps * (jnp.maximum(abs(dual.z), own_term) + dual.space.score_sizes(primal))
 
 
 def offset_of(dual: Dual, u: Array, primal: Array, scores: Array) -> Array:
     """The offset that the free rows agree on or, with none, the middle of the range that is allowed."""
-    residuals, noise = dual.z - scores, rounding(dual, primal)
+    residuals, noise = dual.z - scores, rounding(dual, u, primal)
     free = dual.box.free(u)
     trust = jnp.where(free, 1 / (1 + noise / (jnp.where(free, noise, jnp.inf).min() + 1e-30)), 0)
     least, greatest = dual.box.offsets(u, residuals)
@@ -45,7 +47,7 @@ def offset_of(dual: Dual, u: Array, primal: Array, scores: Array) -> Array:
 def check(dual: Dual, u: Array, primal: Array, scores: Array) -> tuple[Array, Array]:
     """Whether the optimality conditions hold, and whether rounding is small enough for that to mean much."""
     space, box, z, tol = dual
-    eps, noise = jnp.finfo(u.dtype).eps, rounding(dual, primal)
+    eps, noise = jnp.finfo(u.dtype).eps, rounding(dual, u, primal)
     on_margins = box.violation(u, z - scores, 4 * noise) <= tol
     stationary = space.negligible(primal - space.lift(u), u, 128 * eps, abs(primal).max())
     balanced = ~box.tied | (abs(u.sum()) <= 128 * eps * abs(u).sum())
@@ -64,7 +66,7 @@ def witness_along(dual: Dual, direction: Array) -> Array:
     def attempt() -> Array:
         weights = normalised(jnp.maximum(signs * direction, 0), signs)
         u = signs * weights
-        meet = (weights.sum() > 1.5) & space.negligible(space.lift(u), u, 16 * jnp.finfo(u.dtype).eps)
+        meet = (weights.sum() > 1.5) & space.cancels(u)
         return jnp.where(meet, weights, 0)
 
     hard = jnp.isinf(box.high - box.low).any()

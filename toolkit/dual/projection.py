@@ -20,10 +20,6 @@ class Box(NamedTuple):
     def clip(self, v: Array) -> Array:
         return jnp.minimum(jnp.maximum(v, self.low), self.high)
 
-    def side(self, v: Array) -> Array:
-        """−1 at or past the lower bound, 1 at or past the upper one, and 0 where free."""
-        return jnp.where(v <= self.low, -1, jnp.where(v >= self.high, 1, 0)).astype(jnp.int8)
-
     def free(self, v: Array) -> Array:
         return (v > self.low) & (v < self.high)
 
@@ -69,12 +65,11 @@ def crossing(
     return lax.while_loop(lambda state: ~state[3] & (state[4] < MOST_TRIALS), trial, start)[0]
 
 
-def shift_onto(box: Box, v: Array, u: Array, missing: Array = 0.0, guess: Array = 0.0) -> Array:
-    """The s for which clip(v − s) sums to Σu + missing, where u is in the box and `missing` is rounding."""
+def shift_onto(box: Box, v: Array, u: Array, guess: Array = 0.0) -> Array:
+    """The s for which clip(v − s) has the sum of u, a point in the box."""
     greatest, least = reduce_together(max=[v - u], min=[v - u])
-    bracket = least - abs(missing), greatest + abs(missing)
-    bracket = jnp.where(box.tied, bracket[0], 0), jnp.where(box.tied, bracket[1], 0)
-    return crossing(box, v, 1.0, u, -missing, 0.0, bracket, guess)
+    bracket = jnp.where(box.tied, least, 0), jnp.where(box.tied, greatest, 0)
+    return crossing(box, v, 1.0, u, 0.0, 0.0, bracket, guess)
 
 
 def project(box: Box, v: Array) -> Array:

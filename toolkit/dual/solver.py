@@ -63,7 +63,7 @@ def space_of(problem: Problem) -> Space:
     X = jnp.where(problem.bounds[:, None] > 0, problem.X - problem.centre, 0)
     constant = jnp.asarray(1 - problem.tied, X.dtype)
     if problem.on_features:
-        return Features.of(jnp.c_[jnp.full(len(X), constant), X])
+        return Features.of(jnp.c_[jnp.full(len(X), constant), X], jnp.pad(problem.centre, (1, 0)))
     if len(X) <= STORED_ROWS:
         return Gram(K=problem.kernel.gram(X, X) + constant)
     norms = jax.vmap(lambda x: problem.kernel.gram(x[None], x[None])[0, 0])(X) + constant
@@ -133,7 +133,7 @@ def _steps_remain(dual: Dual, state: implicit.Iterate, max_steps: Array) -> Arra
 def _close(problem: Problem, dual: Dual, end: implicit.Iterate) -> Solution:
     offset = offset_of(dual, end.u, end.primal, end.scores) + _plain_offset(problem, dual.space)
     point = [jnp.where(end.status == Status.NOT_SEPARABLE, 0, part) for part in (end.u, end.primal, end.scores, offset)]
-    return Solution(*point, rounding(dual, end.primal), end.status, end.witness, end.count)
+    return Solution(*point, rounding(dual, end.u, end.primal), end.status, end.witness, end.count)
 
 
 _begin, _face_step = compiled(implicit.begin), compiled(implicit.face_step)

@@ -26,6 +26,7 @@ FaceStep: TypeAlias = Callable[[Array, Array, Array], tuple[Array, Array, Array,
 
 LARGEST_FACE = 4096
 TILE = 256
+SMALL = 2**16
 
 
 def _nth_true(mask: Array, ranks: Array) -> tuple[Array, Array]:
@@ -34,24 +35,40 @@ def _nth_true(mask: Array, ranks: Array) -> tuple[Array, Array]:
     return jnp.minimum(jnp.searchsorted(counts, ranks + 1), len(mask) - 1), ranks < counts[-1]
 
 
+def _leading_bits(values: Array, bits: int) -> Array:
+    """Each column rounded to so many bits of its largest entry."""
+    unit = jnp.ldexp(jnp.ones((), values.dtype), jnp.frexp(abs(values).max(0))[1] - bits)
+    return jnp.where(unit > 0, jnp.round(values / unit) * unit, 0)
+
+
 @pytree
 class Features:
     """Explicit features. Nothing goes through K, whose condition number is the square of theirs."""
 
     X: Array
+    centre: Array
+    """What was subtracted from the rows. It is part of their rounding."""
     basis: Array | None
     """With more features than rows: orthonormal columns that span the rows."""
 
     @staticmethod
-    def of(X: Array) -> "Features":
+    def of(X: Array, centre: Array) -> "Features":
         if X.shape[1] <= 2 * len(X):
-            return Features(X=X, basis=None)
+            return Features(X=X, centre=centre, basis=None)
         # Householder QR respects a small feature's own scale only if the large ones come first.
         order = jnp.argsort(-abs(X).max(0))
-        return Features(X=X, basis=jnp.linalg.qr(lax.stop_gradient(X).T[order])[0][jnp.argsort(order)])
+        return Features(X=X, centre=centre, basis=jnp.linalg.qr(lax.stop_gradient(X).T[order])[0][jnp.argsort(order)])
 
     def lift(self, u: Array) -> Array:
         return u @ self.X
+
+    def lift_closely(self, u: Array) -> Array:
+        """lift(u) with its leading bits summed exactly, since clashing rows at a huge C cancel there."""
+        if self.X.size > SMALL:
+            return self.lift(u)
+        bits = (jnp.finfo(u.dtype).nmant - len(u).bit_length()) // 2
+        u_head, X_head = _leading_bits(u, bits), _leading_bits(self.X, bits)
+        return u_head @ X_head + (u_head @ (self.X - X_head) + (u - u_head) @ self.X)
 
     def scores(self, primal: Array) -> Array:
         return self.X @ primal
@@ -74,13 +91,20 @@ class Features:
         """Whether the primal `part` is lost beside the terms of lift(u)."""
         return jnp.all(abs(part) <= relative * ((abs(u)[:, None] * abs(self.X)).sum(0) + floor))
 
+    def cancels(self, u: Array) -> Array:
+        """Whether lift(u) is zero, to the rounding of the rows as they were given."""
+        eps = jnp.finfo(u.dtype).eps
+        return self.negligible(self.lift(u), u, 16 * eps, abs(u).sum() * abs(self.centre) / 16)
+
     def shares(self, u: Array) -> Array:
         """Each row's largest share of any sum in lift(u)."""
         terms = abs(u)[:, None] * abs(self.X)
         return (terms / jnp.maximum(terms.sum(0), jnp.finfo(u.dtype).tiny)).max(1)
 
     def longest_step(self) -> Array:
-        return jnp.sqrt(jnp.finfo(self.X.dtype).max) * 1e3
+        limits, sizes = jnp.finfo(self.X.dtype), abs(self.X).max(0)
+        smallest = jnp.where(sizes > 0, sizes, 1).min()
+        return jnp.minimum(1e3 / (limits.eps * smallest) ** 2, limits.max**0.7)
 
     def face_step(self, free: Array, length: Array, tied: Array) -> FaceStep:
         X = self.X if self.basis is None else self.X @ self.basis
@@ -135,6 +159,8 @@ class _Kernelised:
     def lift(self, u: Array) -> Array:
         return u
 
+    lift_closely = lift
+
     def inner(self, primal: Array, other: Array, other_scores: Array) -> Array:
         return primal @ other_scores
 
@@ -146,7 +172,10 @@ class _Kernelised:
         return norms * (norms @ abs(primal))
 
     def negligible(self, part: Array, u: Array, relative: float, floor: Array = 0.0) -> Array:
-        return lax.cond(part.any(), lambda: jnp.all(abs(self.scores(part)) <= relative * self.score_sizes(u)), lambda: True)
+        return jnp.all(abs(part) <= relative * abs(u))
+
+    def cancels(self, u: Array) -> Array:
+        return jnp.all(abs(self.scores(u)) <= 16 * jnp.finfo(u.dtype).eps * self.score_sizes(u))
 
     def shares(self, u: Array) -> Array:
         terms = jnp.sqrt(abs(self.diagonal())) * abs(u)

@@ -11,7 +11,7 @@ from jax import lax
 from toolkit.dual.derivative import solve_differentiably
 from toolkit.dual.fit import Fit, Separability
 from toolkit.dual.solver import FEW_FEATURES, STORED_ROWS, Problem, Solution, solve
-from toolkit.dual.witness import verdict
+from toolkit.dual.witness import clash, confirmed_under
 from toolkit.kernels import Kernel, check_kernel
 from toolkit.patterns import (
     Classes,
@@ -43,11 +43,13 @@ def _report(problem: Problem, solution: Solution) -> dict[str, Array]:
     X = problem.X - problem.centre
     agreement = problem.signs * (scores + offset)
     if problem.on_features:
+        features = jnp.c_[jnp.full(len(X), 1 - problem.tied, X.dtype), X]
+        lifted, blur = u @ features, 16 * eps * (abs(u) @ abs(features))
         # Weights that are all cancellation and move no score are zero, as on XOR.
-        cancelled = jnp.all(abs(primal[1:]) <= 8 * eps * (abs(u) @ abs(X))) & (abs(scores).max() < 64 * eps)
+        cancelled = jnp.all(abs(primal) <= blur) & (abs(scores).max() < 64 * eps)
         w, constant = jnp.where(cancelled, 0, primal[1:]), primal[0]
         square = w @ w + constant**2
-        dual_square = jnp.sum((u @ X) ** 2) + jnp.where(problem.tied, 0, u.sum() ** 2)
+        dual_square = jnp.sum(jnp.clip(primal, lifted - 8 * blur, lifted + 8 * blur) ** 2)
     else:
         w, constant = u @ X if problem.kernel.name == "linear" else None, jnp.where(problem.tied, 0, u.sum())
         square = dual_square = jnp.maximum(u @ scores, 0)
@@ -96,6 +98,19 @@ def _solve_in_steps(problem: Problem) -> dict[str, Array]:
             return state
 
         return _report_alone(problem, solve(problem, repeat))
+
+
+def _verdict(problem: Problem, status: Status, witness: np.ndarray) -> tuple[Status, np.ndarray | None]:
+    """NOT_SEPARABLE stands only with a witness that has been confirmed."""
+    if status == Status.CONVERGED or not np.isinf(problem.bounds).any():
+        return status, None
+    rows = np.flatnonzero(problem.bounds)
+    X, signs, found = problem.X[rows], problem.signs[rows], None
+    if status == Status.NOT_SEPARABLE:
+        status, found = Status.STALLED, confirmed_under(problem.kernel, X, signs, witness[rows])
+    if found is None or len(rows) <= EXACT_ROWS:
+        found = found if (simplest := clash(X, signs)) is None else simplest
+    return (status, None) if found is None else (Status.NOT_SEPARABLE, np.bincount(rows, found, len(witness)))
 
 
 def _centre(X: Array, weights: Array, kernel: Kernel, penalize_offset: bool) -> Array:
@@ -207,7 +222,7 @@ def svm(
         report |= {name: report[name][:rows] for name in ("alpha", "witness")}
         report |= {name: int(report[name]) for name in ("errors", "steps")}
         report["w"] = None if report["w"] is None else report["w"][:features]
-        report["status"], report["witness"] = verdict(problem, Status(int(report["status"])), report["witness"])
+        report["status"], report["witness"] = _verdict(problem, Status(int(report["status"])), report["witness"])
     return Fit(
         name="SVM",
         classes=classes,

@@ -1,11 +1,14 @@
-"""Witnesses that no hyperplane separates the classes, and the check that makes one a verdict."""
+"""Witnesses that no hyperplane separates the classes, and the checks that make one a verdict."""
 
-from typing import Any
+from itertools import combinations_with_replacement
+from math import comb
 
 import numpy as np
 
-from toolkit.results import Status
+from toolkit.kernels import Kernel
 from toolkit.runtime import Array
+
+EPS = np.finfo(float).eps
 
 
 def normalised(weights: Array, signs: Array, offset: bool = True) -> Array:
@@ -16,45 +19,60 @@ def normalised(weights: Array, signs: Array, offset: bool = True) -> Array:
     return weights / xp.where(sums > 0, sums, 1)
 
 
-def _clear_rank(patterns: np.ndarray, scale: np.ndarray) -> int | None:
-    """The rank, unless some direction is neither plainly there nor mere rounding."""
-    values = np.linalg.svd(patterns / scale, compute_uv=False)
-    present = values > 1e-8 * values[0]
-    return int(present.sum()) if (values[~present] <= 8 * np.finfo(float).eps * values[0]).all() else None
+def clash(X: np.ndarray, signs: np.ndarray) -> np.ndarray | None:
+    """The simplest witness, good for any kernel: one point that is in both classes."""
+    points = np.unique(X + 0.0, axis=0, return_inverse=True)[1]
+    shared = np.intersect1d(points[signs > 0], points[signs < 0])
+    return normalised(1.0 * (points == shared[0]), signs) if len(shared) else None
 
 
-def confirmed(features: np.ndarray, signs: np.ndarray, witness: np.ndarray, offset: bool = True) -> bool:
-    """Whether a witness that holds to rounding also rules out a margin thinner than rounding.
-
-    It does if its rows span the data with room to spare, for then the hulls overlap. If they only touch,
-    floats cannot tell, and exact arithmetic decides.
-    """
+def _overlap(features: np.ndarray, signs: np.ndarray, witness: np.ndarray, offset: bool) -> np.ndarray | None:
+    """A sharpened witness if its rows span the data with room to spare, so that no rounding can part them."""
     used = witness > 1e-6 * witness.max()
-    patterns = np.c_[np.full(len(signs), float(offset)), features]
-    scale = np.abs(patterns).max(0) + np.finfo(float).tiny
-    rank = _clear_rank(patterns[used], scale)
-    if rank is not None and used.sum() > rank and len(signs) > rank + 2 and rank == _clear_rank(patterns, scale):
-        return True
+    patterns = np.c_[np.full(len(signs), float(offset)), features - offset * features[used][0]] * signs[:, None]
+    size, spread = np.r_[1, abs(features).max(0)], abs(patterns).max(0)
+    varies = spread > 0
+    patterns, rounding = patterns[:, varies] / spread[varies], EPS * (size[varies] / spread[varies]).max()
+    basis, values, directions = np.linalg.svd(patterns[used], full_matrices=False)
+    rank = (values > 1e3 * rounding * values[0]).sum()
+    outside = patterns - patterns @ directions[:rank].T @ directions[:rank]
+    # A flat direction is a fact about the data only if every row lies in it, and more rows than had to.
+    if rank < varies.sum() and (len(signs) <= rank + 2 or abs(outside).max() > 8 * rounding * np.sqrt(rank)):
+        return None
+    kept = witness[used] - basis[:, :rank] @ (witness[used] @ basis[:, :rank])
+    if not rank or kept.min() <= 8 * rounding * values[0] / values[rank - 1] * witness.max():
+        return None
+    return normalised(np.bincount(np.flatnonzero(used), kept, len(signs)), signs, offset)
+
+
+def confirmed(features: np.ndarray, signs: np.ndarray, witness: np.ndarray, offset: bool = True) -> np.ndarray | None:
+    """The witness, once it is known to rule out even a margin thinner than rounding. Otherwise None.
+
+    Floats can tell where the hulls overlap. Where they only touch, exact arithmetic decides.
+    """
+    if (sharpened := _overlap(features, signs, witness, offset)) is not None:
+        return sharpened
     from toolkit.dual.exact import exact_witness
 
+    rows = len(signs)
     if not offset:  # through the origin, the classes are inseparable if the signed patterns' hull holds it
         features, signs = np.r_[features * signs[:, None], 0 * features[:1]], np.r_[abs(signs), -1]
         witness = np.r_[witness, 1]
-    return exact_witness(features, signs, witness) is not None
+    exact = exact_witness(features, signs, witness)
+    return None if exact is None else np.array([float(weight) for weight in exact[:rows]])
 
 
-def verdict(problem: Any, status: Status, witness: np.ndarray) -> tuple[Status, np.ndarray | None]:
-    """The status and the witness to report, once a claim of NOT_SEPARABLE has been confirmed."""
-    if status != Status.NOT_SEPARABLE:
-        return status, None
-    X, signs, kernel = problem.X, problem.signs, problem.kernel
-    rows = np.flatnonzero(witness)
-    points = np.unique(X[rows], axis=0, return_inverse=True)[1]
-    if len(clashing := np.intersect1d(points[signs[rows] > 0], points[signs[rows] < 0])):
-        return status, normalised(np.bincount(rows, points == clashing[0], len(X)), signs)
-    used = problem.bounds > 0
+def confirmed_under(kernel: Kernel, X: np.ndarray, signs: np.ndarray, witness: np.ndarray) -> np.ndarray | None:
+    """`confirmed`, in a kernel's feature space."""
+    if kernel.name == "linear":
+        return confirmed(X, signs, witness)
     if kernel.name == "rbf":  # it separates any distinct points
-        return Status.STALLED, None
-    features = X[used] if kernel.name == "linear" else kernel.matrix(X[rows])
-    used = used if kernel.name == "linear" else rows
-    return (status, witness) if confirmed(features, signs[used], witness[used]) else (Status.STALLED, None)
+        return None
+    if kernel.name == "poly" and comb(X.shape[1] + kernel.degree, kernel.degree) <= len(X):
+        # The monomials span the same space, without the Gram matrix's loss of half the digits.
+        factors = np.c_[X, np.full(len(X), float(kernel.coef0 != 0))]
+        terms = combinations_with_replacement(range(factors.shape[1]), kernel.degree)
+        return confirmed(np.transpose([factors[:, term].prod(1) for term in terms]), signs, witness)
+    rows = np.flatnonzero(witness)
+    found = confirmed(kernel.matrix(X[rows]), signs[rows], witness[rows])
+    return None if found is None else np.bincount(rows, found, len(X))

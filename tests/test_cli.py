@@ -164,7 +164,7 @@ def test_an_error_is_one_line(capsys, command, message):
 
 
 def test_study_passes_on_its_folder(capsys, monkeypatch):
-    monkeypatch.setattr("toolkit.study.run", lambda out: f"wrote {out}", raising=False)
+    monkeypatch.setattr("toolkit.study.run", lambda out: f"wrote {out}")
     assert (main(["study"]), main(["study", "--out", "here"])) == (0, 0)
     assert capsys.readouterr().out == "wrote figures\nwrote here\n"
 

@@ -130,6 +130,9 @@ FAULTS = [
     (BODY.replace("1.5,-2", ","), "Row 1, column 1 is empty"),
     ("abc,no\n1,no\n2,yes\n3,no\n", "Row 1, column 1 has 'abc'"),
     (CLEAN + "1208.875,10.5,Total\n", "Row 6 is headed 'Total'"),
+    (CLEAN.replace("kind", "kind\ncm,kg,-"), r"Row 2, column 1 \(a\) has 'cm'"),
+    (CLEAN.replace("1.5,-2", "lost,broken"), r"Row 2, column 1 \(a\) has 'lost'"),
+    (BODY.replace("1.5,-2", "lost,broken"), "Row 1, column 1 has 'lost'"),
     (CLEAN + CLEAN, r"Row 6, column 1 \(a\) has 'a'"),
     (CLEAN.replace(",", " ").replace("a b", "a in cm b"), "header in row 1 has 5 cells"),
     ("a;class\n1,234;p\n5;q\n", "could be 1.234 or 1234"),
@@ -149,6 +152,10 @@ FAULTS = [
 def test_a_fault_is_named(read, text, message):
     with pytest.raises(ValueError, match=rf"data\.csv: .*{message}"):
         read(text)
+
+
+def test_labels_that_differ_only_in_case_are_pointed_out(read):
+    assert "separate classes: No, no" in repr(read(CLEAN + "1,2,No\n"))
 
 
 def test_options_settle_the_doubts(read):

@@ -77,7 +77,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         return 130
-    except (ValueError, OSError, MemoryError) as error:
+    except (ValueError, OSError, OverflowError, MemoryError) as error:
         cause = str(error) or "Out of memory. Use fewer rows or columns."
         if isinstance(error, OSError) and error.filename:
             cause = f"{error.filename}: {error.strerror}."

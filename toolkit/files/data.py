@@ -1,5 +1,6 @@
 """What `read` is asked for, what it returns, and the last checks that every format goes through."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -109,10 +110,14 @@ def finish(data: Data, unusable: np.ndarray, explain: Callable[[int], str], skip
         notes = [*data.notes, f"skipped {incomplete}: {listing(skipped)}"]
         data = replace(data, X=X, labels=labels, rows=rows, notes=notes, skipped=skipped)
     labels = data.labels
-    if (distinct := len(np.unique(labels))) > max(20, len(labels) / 2):
+    if (distinct := len(classes := np.unique(labels))) > max(20, len(labels) / 2):
         raise ValueError(
             f"The label {data.label!r} has {distinct:,} different values in {len(labels):,} rows, so they "
             "are not classes. Choose another column with --label."
         )
+    spellings = Counter(str(label).casefold() for label in classes)
+    if alike := [label for label in classes if spellings[str(label).casefold()] > 1]:
+        note = f"labels that differ only in letter case are separate classes: {listing(alike)}"
+        data = replace(data, notes=[*data.notes, note])
     whole = labels.dtype.kind == "f" and (abs(labels) < 2**53).all() and (labels % 1 == 0).all()
     return replace(data, labels=labels.astype(int)) if whole else data

@@ -70,7 +70,7 @@ def _top(sheet: Sheet, header: bool | None) -> tuple[int, bool]:
             if len(row) < width:
                 return False
         words = sum(map(is_word, numeric_cells(row)))
-        if sum(map(bool, row)) < 2 or (has_class(row) and words < 2 and not names_label(row, ("y",))):
+        if sum(map(bool, row)) < 2 or (has_class(row) and not names_label(row, ("y",))):
             return False
         return 2 * words > len(numeric) or names_label(row, LABEL_NAMES)
 
@@ -78,13 +78,16 @@ def _top(sheet: Sheet, header: bool | None) -> tuple[int, bool]:
         lone = sum(map(bool, row)) == 1 and not any(map(is_number, row))
         return (lone or row[0].startswith("#")) and not has_class(row)
 
-    def fullness(index: int) -> tuple[bool, int, int]:
+    def merit(index: int) -> tuple[bool, bool, int, int]:
+        """What sets the header apart from a title above it, or a row of units below."""
         row = _uncommented(rows[index], sheet.separator)
-        return len(row) >= width and not any(row[width:]), min(sum(map(bool, row)), width - 1), index
+        fits = len(row) >= width and not any(row[width:])
+        names = {cell for cell in row[1:] if any(map(str.isalnum, cell))}  # an index has no heading
+        return fits, names_label(row, (*LABEL_NAMES, "y", "id")), len(names), index
 
     first = next((i for i, row in enumerate(rows) if is_data(row)), len(rows) - 1)
     if header is not False and (headers := [i for i, row in enumerate(rows[: first + 1]) if is_header(row)]):
-        return max(headers, key=fullness), True
+        return max(headers, key=merit), True
     return next((i for i in range(first) if not is_title(rows[i])), first), bool(header)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from sympy.core.relational import Relational
 
 from toolkit.criteria import Criterion
 from toolkit.descent import rules
@@ -25,6 +26,9 @@ NORM2, RATE = (_Symbol(name, positive=True) for name in ("norm2", "rate"))
 
 COORDINATES = 3
 """A jaxpr has fixed shapes. An update is read on this many coordinates, which must all behave alike."""
+
+MAX_TESTS = 4
+"""A formula with more comparisons is left nested, which is then shorter than a list of cases."""
 
 
 def coordinates(name: str, size: int = COORDINATES) -> np.ndarray:
@@ -54,16 +58,23 @@ def real_update(criterion: Criterion) -> Callable[..., Any]:
     return partial(rules.update, ready)
 
 
+def _comparisons(*formulas: sp.Expr) -> set[Any]:
+    return sp.Tuple(*formulas).atoms(Relational)
+
+
 def _tidy(formula: sp.Expr) -> sp.Expr:
-    """One flat list of cases, each with its common factors taken out."""
-    formula = sp.piecewise_fold(formula)
-    cases, earlier = [], sp.false
-    for value, when in formula.args if isinstance(formula, sp.Piecewise) else [(formula, sp.true)]:
-        cases.append(
-            (sp.signsimp(sp.factor_terms(value)), sp.simplify_logic(when, deep=False, dontcare=earlier))
-        )
-        earlier |= when
-    return sp.Piecewise(*cases)
+    """The formula by cases, each with its common factors taken out. sympy's own folding can take minutes."""
+    tests = _comparisons(formula)
+    if not tests:
+        return sp.signsimp(sp.factor_terms(formula))
+    if len(tests) > MAX_TESTS:
+        return formula
+    outcomes = {
+        test: [formula.xreplace({test: truth}) for truth in (sp.true, sp.false)] for test in sp.ordered(tests)
+    }
+    test = min(outcomes, key=lambda test: sum(len(_comparisons(case)) for case in outcomes[test]))
+    yes, no = map(_tidy, outcomes[test])
+    return sp.Piecewise((yes, test), *(no.args if isinstance(no, sp.Piecewise) else [(no, True)]))
 
 
 def update_rule(

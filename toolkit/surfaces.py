@@ -17,6 +17,7 @@ from toolkit.patterns import (
     check_count,
     check_labels,
     check_matrix,
+    check_number,
     check_size,
     check_vector,
     float_type,
@@ -71,7 +72,10 @@ def _project(points: np.ndarray, origin: Array, directions: Array) -> tuple[np.n
 
 def _check_weights(weights: Any, width: int, name: str = "weights") -> tuple[Array, tuple[int, ...]]:
     """Weight vectors as the rows of a matrix, and the shape that they came in."""
-    array = (jnp if any_traced(weights) else np).asarray(weights)
+    try:
+        array = (jnp if any_traced(weights) else np).asarray(weights)
+    except ValueError:
+        raise ValueError(f"{name} is ragged. Every row must have {width} entries, offset first.") from None
     if array.shape[-1:] != (width,):
         raise ValueError(f"{name} must have {width} entries per row, offset first, not shape {array.shape}.")
     return check_matrix(array.reshape(-1, width), name), array.shape[:-1]
@@ -202,8 +206,8 @@ def _frame(places: np.ndarray) -> np.ndarray:
 
 
 def _check_extent(extent: Any) -> Array:
-    if np.isscalar(extent) or getattr(extent, "shape", None) == ():
-        extent = extent * np.array([-1, 1, -1, 1]) if not isinstance(extent, str) else extent
+    if not isinstance(extent, list | tuple) and np.ndim(extent) == 0:
+        extent = check_number(extent, "extent") * np.array([-1, 1, -1, 1])
     extent = check_vector(extent, "extent", 4, "left, right, bottom and top, or one half-width")
     if not is_traced(extent) and (extent[::2] >= extent[1::2]).any():
         raise ValueError(f"extent must have left < right and bottom < top, not {extent.tolist()}.")

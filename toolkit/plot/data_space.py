@@ -66,21 +66,19 @@ def _limits(values: np.ndarray) -> tuple[float, float]:
     return low - room, high + room
 
 
-def _regions(ax: Any, scorer: Scorer, shaded: bool, margins: bool) -> list[tuple[Artist, str]]:
-    x, y = np.meshgrid(np.linspace(*ax.get_xlim(), GRID), np.linspace(*ax.get_ylim(), GRID))
+def _regions(ax: Any, scorer: Scorer, shaded: bool, margins: bool) -> style.Entries:
+    x, y = np.meshgrid(*(np.linspace(low, high, GRID) for low, high in (ax.get_xlim(), ax.get_ylim())))
     scores = scorer(np.c_[x.ravel(), y.ravel()]).reshape(GRID, GRID, -1).transpose(2, 0, 1)
     if len(scores) == 1:
-        leads, edges = [-scores[0], scores[0]], scores
-    else:
-        leads = edges = np.array([own - np.delete(scores, k, 0).max(0) for k, own in enumerate(scores)])
+        scores = np.concatenate([0 * scores, scores])
+    leads = [own - np.delete(scores, k, 0).max(0) for k, own in enumerate(scores)]
+    edges = leads[1:]  # the first class's edge is made of the others'
     for index, lead in enumerate(leads):
         if shaded and lead.max() > 0:
             ax.contourf(x, y, lead, [0, np.inf], colors=style.cycle(style.CLASS_COLOURS, index), alpha=0.13)
-    entries: list[tuple[Artist, str]] = []
-    for name, levels, dashes, width in [
-        ("boundary", [0], "-", 1.6),
-        ("margins", [-1, 1] * margins, "--", 0.9),
-    ]:
+    entries: style.Entries = []
+    lines: list[tuple[Any, ...]] = [("boundary", [0], "-", 1.6), ("margins", [-1, 1] * margins, "--", 0.9)]
+    for name, levels, dashes, width in lines:
         crossed = [(edge, level) for edge in edges for level in levels if edge.min() < level < edge.max()]
         for edge, level in crossed:
             ax.contour(x, y, edge, [level], colors=style.INK, linestyles=dashes, linewidths=width, gid=name)
@@ -89,9 +87,9 @@ def _regions(ax: Any, scorer: Scorer, shaded: bool, margins: bool) -> list[tuple
     return entries
 
 
-def circle(ax: Any, places: np.ndarray, name: str, size: float = 13) -> tuple[Artist, str]:
+def ring(ax: Any, places: np.ndarray, name: str, size: float = 13, shape: str = "o") -> tuple[Artist, str]:
     look = {"color": style.INK, "markerfacecolor": "none", "markersize": size, "markeredgewidth": 1.1}
-    return ax.plot(*places.T, "o", zorder=4, label=name, **look)[0], name
+    return ax.plot(*places.T, shape, zorder=4, label=name, **look)[0], name
 
 
 def _hull(ax: Any, places: np.ndarray, colour: str) -> None:
@@ -105,11 +103,9 @@ def _hull(ax: Any, places: np.ndarray, colour: str) -> None:
     ax.fill(*corners.T, facecolor=(colour, 0.13), edgecolor=colour, linewidth=1)
 
 
-def _witness(
-    ax: Any, places: np.ndarray, own: np.ndarray, witness: np.ndarray, hulls: bool
-) -> list[tuple[Artist, str]]:
+def _witness(ax: Any, places: np.ndarray, own: np.ndarray, witness: np.ndarray, hulls: bool) -> style.Entries:
     """The witness's rows, joined to their weighted mean if the two classes' means meet in the picture."""
-    entries = [circle(ax, places[witness > 0], "rows of the witness")]
+    entries = [ring(ax, places[witness > 0], "rows of the witness", 11, "D")]
     means = (witness * own.T) @ places
     if (abs(means[0] - means[1]) > 1e-6 * np.ptp(places, 0) + 1e-12 * abs(places).max()).any():
         return entries
@@ -138,8 +134,13 @@ def _membership(labels: Any, classes: tuple[Any, ...], rows: int) -> np.ndarray:
 
 
 def draw(
-    ax: Any, result: Classifier, X: Any, labels: Any, names: Sequence[str] | None = None, transform: Any = None
-) -> tuple[list[tuple[Artist, str]], np.ndarray]:
+    ax: Any,
+    result: Classifier,
+    X: Any,
+    labels: Any,
+    names: Sequence[str] | None = None,
+    transform: Any = None,
+) -> tuple[style.Entries, np.ndarray]:
     """Everything but the legend. Returns its entries, and each row's place in the picture."""
     X, lift = check_matrix(X), transform or (lambda points: points)
     own, features = _membership(labels, result.classes, len(X)), check_matrix(lift(X))
@@ -152,7 +153,7 @@ def draw(
             return np.asarray(result.decision_function(lift(points)))
 
     # Support vectors and witnesses name training rows, which a test set does not have.
-    witness = getattr(result, "witness", None)
+    witness: Any = getattr(result, "witness", None)
     refuted = witness is not None and np.any(witness)
     trained = np.array_equal(result.X, features) if isinstance(result, Fit) else np.size(witness) == len(X)
     view = _view(X, own, None if refuted or not (abs(scorer(X)) < 1e150).all() else scorer, names)
@@ -176,7 +177,7 @@ def draw(
         linear = transform is None and (not isinstance(result, Fit) or result.kernel.name == "linear")
         entries += _witness(ax, view.places, own, np.asarray(witness), hulls=linear)
     elif trained and isinstance(result, Fit):
-        entries.append(circle(ax, view.places[result.support], "support vectors", 2 * size))
+        entries.append(ring(ax, view.places[result.support], "support vectors", 2 * size))
     style.caption(ax, f"{result.name}: {result.status}\n{view.note}".strip(), view.across, view.up)
     return entries, view.places
 

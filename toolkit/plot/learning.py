@@ -58,19 +58,18 @@ def _curve(run: Run, measure: str) -> tuple[np.ndarray, np.ndarray]:
     return ends, run.steps[np.searchsorted(passes, ends, side="right") - 1]
 
 
-def draw(ax: Any, runs: Sequence[Run], names: Sequence[str], measure: str) -> list[tuple[Any, str]]:
+def draw(ax: Any, runs: Sequence[Run], names: Sequence[str], measure: str) -> style.Entries:
     """Everything but the legend. Returns its entries."""
-    entries, heights = [], []
+    entries, heights = style.Entries(), list[float]()
     for index, (run, name) in enumerate(zip(runs, names)):
         x, y = _curve(run, measure)
         x, y = x[abs(y) < 1e100], y[abs(y) < 1e100]
-        colour, marker = style.cycle(style.RUN_COLOURS, index), style.cycle("osD^v", index)
-        look = {"color": colour, "marker": marker, "markersize": 4, "markevery": len(x) // 25 + 1}
-        entries.append((ax.plot(x, y, linewidth=1.3 if len(x) <= 200 else 0.6, label=name, **look)[0], name))
+        look = style.run_look(index, 4) | {"markevery": len(x) // 60 + 1, "clip_on": False}
+        entries.append((ax.plot(x, y, linewidth=1.3 if len(x) <= 400 else 0.7, label=name, **look)[0], name))
         heights.extend(y)
         if measure == "mistakes" and (bound := novikoff_bound(run)) is not None:
             text = f"Novikoff's bound{f' for {name}' * (len(runs) > 1)}: {bound:,.1f}"
-            entries.append((ax.axhline(bound, color=colour, linestyle="--", linewidth=1.1), text))
+            entries.append((ax.axhline(bound, color=look["color"], linestyle="--", linewidth=1.1), text))
             heights.append(bound)
     positive = [height for height in heights if height > 0]
     if measure != "errors" and positive and max(positive) > 100 * min(positive):

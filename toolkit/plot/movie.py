@@ -80,7 +80,7 @@ def animation(
         moment = replace(run, a=path[index], witness=None)
         entries, places = data_space.draw(right, moment, X, labels, names, transform)
         if (row := table.rows[index][table.columns.index("row")]) is not None:
-            entries.append(data_space.circle(right, places[[row]], "row just corrected", 15))
+            entries.append(data_space.ring(right, places[[row]], "row just corrected", 15))
         title = f"Correction {steps[index]} of {run.corrections}" if index else "Start"
         title += f": a = {style.vector(path[index])}" if len(run.a) <= 4 else ""
         right.set_title(title, fontsize="medium")

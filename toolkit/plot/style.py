@@ -24,6 +24,9 @@ HALO = [withStroke(linewidth=3, foreground="white")]
 
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 
+Entries = list[tuple[Artist, str]]
+"""What a legend shows: each sample with its words."""
+
 
 def new_figure(width: float, height: float, layout: Any = "constrained") -> Figure:
     figure = Figure((width, height), layout=layout)
@@ -51,7 +54,7 @@ def caption(ax: Any, title: str, xlabel: str, ylabel: str) -> None:
     ax.set_ylabel(ylabel, **AS_TYPED)
 
 
-def legend(ax: Any, entries: Sequence[tuple[Artist, str]]) -> None:
+def legend(ax: Any, entries: Entries) -> None:
     """A legend under the axes, where it hides nothing."""
     if not entries:
         return
@@ -67,6 +70,10 @@ def legend(ax: Any, entries: Sequence[tuple[Artist, str]]) -> None:
 
 def cycle(options: Sequence[str], index: int) -> str:
     return options[index % len(options)]
+
+
+def run_look(index: int, size: float) -> dict[str, Any]:
+    return {"color": cycle(RUN_COLOURS, index), "marker": cycle("osD^v", index), "markersize": size}
 
 
 def run_names(runs: Sequence[Run], names: Sequence[str] | None) -> list[str]:

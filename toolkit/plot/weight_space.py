@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.artist import Artist
 from matplotlib.colors import BoundaryNorm, ListedColormap, PowerNorm
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
@@ -21,10 +20,8 @@ SHADES = ListedColormap(colormaps["YlGnBu"](np.linspace(0, 0.72, 256)))
 NUMBERED = 12
 """The most steps of a run that get a number."""
 
-DOTTED = 200
-"""A longer path is a plain line, with dots only on its numbered steps."""
-
-Entries = list[tuple[Artist, str]]
+SHORT = 40
+"""A longer path is a thin line, with dots only on its numbered steps."""
 
 
 def _weight(index: int) -> str:
@@ -36,7 +33,8 @@ def describe(land: Landscape) -> tuple[str, str, str]:
     origin, directions = np.asarray(land.origin), np.asarray(land.directions)
     along, short = np.abs(directions).argmax(1), len(origin) <= 4
     if np.array_equal(directions, np.eye(len(origin))[along]) and not origin[along].any():
-        fixed = [f"{_weight(i)} = {style.number(a)}" for i, a in enumerate(origin) if i not in along]
+        shown = origin * (abs(origin) > 1e-6 * np.ptp(land.s))
+        fixed = [f"{_weight(i)} = {style.number(a, 5)}" for i, a in enumerate(shown) if i not in along]
         plane = "the plane " + ", ".join(fixed) if short else f"a slice of {len(origin)} weights"
         across, up = (_weight(i) + " (offset)" * bool(i == 0) for i in along)
         return plane if fixed else "all of weight space", across, up
@@ -46,9 +44,10 @@ def describe(land: Landscape) -> tuple[str, str, str]:
     return f"the plane a = {start} + s·u + t·v", f"s, along u = {u}", f"t, along v = {v}"
 
 
-def solution_region(land: Landscape) -> np.ndarray:
-    """The corners of the part of the picture where every score is above b."""
-    (left, right), (bottom, top) = np.asarray(land.s)[[0, -1]], np.asarray(land.t)[[0, -1]]
+def solution_region(land: Landscape, overhang: float = 0) -> np.ndarray:
+    """The corners of the region where every score is above b, cut off at `overhang` beyond the frame."""
+    ends = np.array([land.s, land.t])[:, [0, -1]]
+    (left, right), (bottom, top) = ends + np.diff(ends) * [-overhang, overhang]
     corners = np.array([[1, left, bottom], [1, right, bottom], [1, right, top], [1, left, top]])
     for surplus in np.asarray(land.surplus):
         here = corners @ surplus
@@ -74,7 +73,7 @@ def _colours(values: np.ndarray) -> tuple[Any, Any]:
     if high - low <= 12 and (finite == finite.round()).all():
         counts = np.arange(low, max(high, low + 1) + 1)
         return BoundaryNorm(np.append(counts - 0.5, counts[-1] + 0.5), SHADES.N), counts
-    return PowerNorm(0.5, low, high), MaxNLocator(5)
+    return PowerNorm(0.5, low, high), MaxNLocator(6, steps=[1, 2, 2.5, 5])
 
 
 def _colour_bar(ax: Any, shaded: Any, ticks: Any, name: str, place: list[float]) -> None:
@@ -83,7 +82,7 @@ def _colour_bar(ax: Any, shaded: Any, ticks: Any, name: str, place: list[float])
     bar.set_label(name, **style.AS_TYPED)
 
 
-def heatmap(ax: Any, land: Landscape) -> Entries:
+def heatmap(ax: Any, land: Landscape) -> style.Entries:
     values, s, t = map(np.asarray, (land.values, land.s, land.t))
     norm, ticks = _colours(values)
     ds, dt = (s[1] - s[0]) / 2, (t[1] - t[0]) / 2
@@ -98,13 +97,13 @@ def heatmap(ax: Any, land: Landscape) -> Entries:
     ax.set(xlim=s[[0, -1]], ylim=t[[0, -1]])
     plane, across, up = describe(land)
     style.caption(ax, f"{land.name} on {plane}", across, up)
-    if not len(corners := solution_region(land)):
+    if not len(corners := solution_region(land, overhang=0.01)):
         return []
     region = Polygon(corners, fill=False, edgecolor=style.INK, linestyle="--", linewidth=1.2, zorder=2)
     return [(ax.add_patch(region), "solution region")]
 
 
-def _surface(ax: Any, land: Landscape) -> Entries:
+def _surface(ax: Any, land: Landscape) -> style.Entries:
     values = np.asarray(land.values)
     norm, ticks = _colours(values)
     ax.computed_zorder = False  # paths stay in front
@@ -126,7 +125,7 @@ def _surface(ax: Any, land: Landscape) -> Entries:
 
 def _along(places: np.ndarray) -> np.ndarray:
     """Points at short intervals along a path."""
-    at = np.linspace(0, len(places) - 1, (len(places) - 1) * (16 if len(places) <= DOTTED else 1) + 1)
+    at = np.linspace(0, len(places) - 1, (len(places) - 1) * max(1, min(24, 4000 // len(places))) + 1)
     return np.column_stack([np.interp(at, np.arange(len(places)), column) for column in places.T])
 
 
@@ -147,7 +146,7 @@ def _drape(land: Landscape, places: np.ndarray) -> np.ndarray:
 def _numbers(unit: np.ndarray, steps: np.ndarray) -> dict[int, str]:
     """The first steps and the last, by index. Steps that fall on one spot share a label."""
     groups: dict[int, list[int]] = {}
-    first = range(len(unit) if len(unit) <= NUMBERED else 4)
+    first = range(len(unit) if len(unit) <= NUMBERED else 3)
     for index in sorted({*first, len(unit) - 1}):
         if (abs(unit[index] - 0.5) <= 0.5).all():
             near = (other for other in groups if np.linalg.norm(unit[other] - unit[index]) < 0.025)
@@ -158,50 +157,54 @@ def _numbers(unit: np.ndarray, steps: np.ndarray) -> dict[int, str]:
     }
 
 
-def _free_side(spot: np.ndarray, taken: np.ndarray) -> np.ndarray:
-    """The direction from `spot` in which a label is farthest from everything drawn and from the frame."""
-    angles = np.arange(8) * np.pi / 4
-    sides = np.column_stack([np.cos(angles), np.sin(angles)]).round(3)
-    tries = spot + 0.06 * sides
-    room = np.linalg.norm(tries[:, None] - taken, axis=2).min(1)
-    return sides[np.minimum(room, 0.5 - abs(tries - 0.5).max(1)).round(6).argmax()]
+class _Labels:
+    """Puts each label on the side of its point that is farthest from the paths, the frame and the others."""
+
+    SIDES = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (-1, -1), (1, -1)])
+
+    def __init__(self, ax: Any, paths: np.ndarray) -> None:
+        self.ax, self.points = ax, ax.bbox.size * 72 / ax.figure.dpi
+        self.taken, self.written = paths * self.points, set[tuple[Any, ...]]()
+
+    def add(self, text: str, place: np.ndarray, unit: np.ndarray, **ink: Any) -> None:
+        if (text, *place) in self.written:  # such as the start that runs share
+            return
+        self.written.add((text, *place))
+        half = np.array([2.8 * len(text), 4])
+        shifts = self.SIDES * (half + 6 / np.linalg.norm(self.SIDES, axis=1, keepdims=True))
+        centres = unit * self.points + shifts
+        room = (abs(centres[:, None] - self.taken) - half).max(2).min(1)
+        inside = (np.minimum(centres, self.points - centres) - half).min(1)
+        best = np.minimum(room, inside).round(3).argmax()
+        self.taken = np.vstack([self.taken, centres[best] + self.SIDES * half])
+        self.ax.annotate(
+            text, place, shifts[best], textcoords="offset points", ha="center", va="center", **ink
+        )
 
 
-def paths(ax: Any, land: Landscape, walks: Sequence[tuple[np.ndarray, np.ndarray, str]]) -> Entries:
+def paths(ax: Any, land: Landscape, walks: Sequence[tuple[np.ndarray, np.ndarray, str]]) -> style.Entries:
     """Draw each (weights, step numbers, name). A step off the plane is hollow, at its nearest point."""
-    solid, entries, hollow = ax.name == "3d", Entries(), False
+    solid, entries, hollow = ax.name == "3d", style.Entries(), False
     size = np.linalg.norm(np.ptp([land.s, land.t], axis=1) @ np.abs(land.directions))
     projected = [land.project(weights) for weights, _, _ in walks]
-    taken = np.vstack([np.empty((0, 2)), *(_unit(land, _along(places)) for places, _ in projected)])
+    labels = _Labels(ax, np.vstack([np.empty((0, 2)), *(_unit(land, _along(at)) for at, _ in projected)]))
     for index, ((_, steps, name), (places, distances)) in enumerate(zip(walks, projected)):
-        colour, marker = style.cycle(style.RUN_COLOURS, index), style.cycle("osD^v", index)
-        unit, off = _unit(land, places), distances > 1e-9 * size
-        numbers = _numbers(unit, steps)
+        unit, off, short = _unit(land, places), distances > 1e-9 * size, len(places) <= SHORT
+        look, numbers = style.run_look(index, 6 if short else 4), _numbers(unit, steps)
         line, dots = (_drape(land, _along(places)), _drape(land, places)) if solid else (places, places)
-        stroke = {"linewidth": 1.6, "path_effects": style.HALO} if len(dots) <= 40 else {"linewidth": 0.8}
-        ax.plot(*line.T, color=colour, zorder=3, label=name, **stroke)
-        shown = np.isin(np.arange(len(dots)), list(numbers)) | (len(dots) <= DOTTED)
-        look = {"color": colour, "marker": marker, "markersize": 6 if len(dots) <= 40 else 3}
-        for face, chosen in ((colour, shown & ~off), ("white", shown & off)):
+        stroke = {"linewidth": 1.6, "path_effects": style.HALO} if short else {"linewidth": 0.9}
+        ax.plot(*line.T, color=look["color"], zorder=3, label=name, **stroke)
+        shown = np.isin(np.arange(len(dots)), list(numbers)) | short
+        for face, chosen in ((look["color"], shown & ~off), ("white", shown & off)):
             ax.plot(*dots[chosen].T, linestyle="", markerfacecolor=face, zorder=4, **look)
-        ink = {
-            "color": colour,
-            "fontsize": "small",
-            "weight": "bold",
-            "path_effects": style.HALO,
-            "zorder": 5,
-        }
+        ink = {"color": look["color"], "size": 8.5, "weight": "bold", "path_effects": style.HALO, "zorder": 5}
         for at, text in numbers.items():
             if solid:
                 ax.text(*dots[at], f"  {text}", va="bottom", **ink)
-                continue
-            side = _free_side(unit[at], taken)
-            taken = np.vstack([taken, unit[at] + 0.06 * side])
-            x, y = np.sign(side).astype(int)
-            align = {"ha": ("center", "left", "right")[x], "va": ("center", "bottom", "top")[y]}
-            ax.annotate(text, places[at], 6 * side, textcoords="offset points", **align, **ink)
+            else:
+                labels.add(text, places[at], unit[at], **ink)
         entries.append((Line2D([], [], **look), name))
-        hollow |= off.any()
+        hollow |= (shown & off).any()
     ring = Line2D([], [], color=style.INK, marker="o", markerfacecolor="white", linestyle="")
     return [*entries, (ring, "step off the plane")] if hollow else entries
 

@@ -64,7 +64,7 @@ def draw(ax: Any, runs: Sequence[Run], names: Sequence[str], measure: str) -> st
     for index, (run, name) in enumerate(zip(runs, names)):
         x, y = _curve(run, measure)
         x, y = x[abs(y) < 1e100], y[abs(y) < 1e100]
-        look = style.run_look(index, 4) | {"markevery": len(x) // 60 + 1, "clip_on": False}
+        look = style.run_look(index, 4) | {"markevery": 1 if len(x) <= 60 else 0.15, "clip_on": False}
         entries.append((ax.plot(x, y, linewidth=1.3 if len(x) <= 400 else 0.7, label=name, **look)[0], name))
         heights.extend(y)
         if measure == "mistakes" and (bound := novikoff_bound(run)) is not None:

@@ -73,7 +73,8 @@ def _colours(values: np.ndarray) -> tuple[Any, Any]:
     if high - low <= 12 and (finite == finite.round()).all():
         counts = np.arange(low, max(high, low + 1) + 1)
         return BoundaryNorm(np.append(counts - 0.5, counts[-1] + 0.5), SHADES.N), counts
-    return PowerNorm(0.5, low, high), MaxNLocator(6, steps=[1, 2, 2.5, 5])
+    floor = 0 if 0 < low < high / 100 else low
+    return PowerNorm(0.5, floor, high), MaxNLocator(6, steps=[1, 2, 2.5, 5])
 
 
 def _colour_bar(ax: Any, shaded: Any, ticks: Any, name: str, place: list[float]) -> None:

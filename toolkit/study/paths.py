@@ -71,7 +71,7 @@ def _value(name: str, weights: Any) -> Any:
 
 def _land(name: str, **plane: Any) -> Landscape:
     criterion, b, *_ = CRITERIA[name]
-    return replace(landscape(criterion, X, LABELS, b=b, resolution=201, **plane), name=name)
+    return replace(landscape(criterion, X, LABELS, b=b, resolution=299, **plane), name=name)
 
 
 def criteria_figure() -> bytes:

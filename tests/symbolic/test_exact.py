@@ -31,6 +31,16 @@ def test_a_tiny_weight_that_is_needed():
     assert exact_witness(X, signs, [1, 1e-14, 1])[1] == Fraction(1, 10**14)
 
 
+def test_points_in_line_only_to_rounding_need_a_trace_of_another_row():
+    X, signs, witness = (
+        [[0, 0], [2, 0.6], [1, 0.1 + 0.2], [1, 5], [1, -5]],
+        [1, 1, -1, -1, -1],
+        [0.5, 0.5, 1, 0, 0],
+    )
+    assert_is_witness(X, signs, exact_witness(X, signs, witness))
+    assert exact_witness(X[:4], signs[:4], witness[:4]) is None
+
+
 @pytest.mark.parametrize("witness", [[0, 1, 1, 0], [1e-17, 1, 1, 1e-17], [0, 0, 0, 0]])
 def test_classes_a_hair_apart_have_no_witness(witness):
     assert exact_witness([[0], [0.3], [0.1 + 0.2], [1]], [-1, -1, 1, 1], witness) is None

@@ -1,5 +1,6 @@
 """Exact arithmetic on data read as the decimals they print as. Arrays here hold flint's rationals."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
@@ -46,7 +47,7 @@ def product(A: np.ndarray, B: np.ndarray) -> np.ndarray:
 def exact_gram(kernel: Any, A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """A linear or polynomial kernel's value for every exact row of A and of B."""
     kernel = replace(kernel, gamma=decimals(kernel.gamma)[()], coef0=decimals(kernel.coef0)[()])
-    return kernel.of_products(product(A, B.T), None, None)
+    return kernel.of_products(product(A, B.T))
 
 
 def _independent_columns(A: np.ndarray) -> list[int]:
@@ -82,17 +83,41 @@ def _balance(patterns: np.ndarray, weights: np.ndarray) -> np.ndarray | None:
     return None
 
 
-def exact_witness(features: Any, signs: Any, witness: Any) -> list[Fraction] | None:
-    """An exact witness near a float one, or None if there is none, as when the classes are a hair apart.
+def _signed(features: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    return np.c_[decimals(np.ones(len(signs))), decimals(features)] * decimals(signs)[:, None]
 
-    A witness has a weight ≥ 0 per row, summing to 1 in each class, and the two weighted means are equal.
-    """
-    signs, witness = np.asarray(signs).astype(int), np.asarray(witness, float)
+
+def _recruit(
+    features: np.ndarray, signs: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Balance the first row with the rest and, where they are in line only to rounding, a trace of others."""
+    rough = np.c_[np.ones(len(signs)), features.astype(float)] * signs[:, None]
+    for _ in range(2 * rough.shape[1]):
+        patterns = _signed(features[rows], signs[rows])
+        rest, first = patterns[1:], patterns[0]
+        nearest = solve_near(product(rest, rest.T), -product(rest, first), 0 * rest[:, 0])
+        if nearest is None:
+            break
+        weights = np.r_[decimals([1]), nearest]
+        if (weights < 0).any():
+            rows = rows[weights >= 0]
+            continue
+        if not (miss := product(patterns.T, weights)).any():
+            return rows, weights
+        pulls = rough @ (miss / abs(miss).max()).astype(float)
+        pulls[rows] = 0
+        if pulls.min() >= 0:
+            break
+        rows = np.append(rows, pulls.argmin())
+    return rows, None
+
+
+def _attempts(
+    features: np.ndarray, signs: np.ndarray, witness: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
+    """Sets of rows, each with exact weights that balance it, or None."""
     used = np.flatnonzero(witness > 0)
-    if not len(used):
-        return None
-    patterns = np.c_[decimals(np.ones(len(used))), decimals(np.asarray(features)[used])]
-    patterns *= decimals(signs[used])[:, None]
+    patterns = _signed(features[used], signs[used])
     # Heavy rows in clearly different directions come first, since they can absorb the rounding.
     rough = patterns.astype(float)
     rough *= witness[used, None] / (abs(rough).max(0) + np.finfo(float).tiny)
@@ -100,7 +125,20 @@ def exact_witness(features: Any, signs: Any, witness: Any) -> list[Fraction] | N
     used, patterns = used[order], patterns[order]
     for noise in (1e-12, 0, 1e-6):  # a tiny weight may be rounding, or may be needed
         real = witness[used] > noise * witness.max()
-        rows, weights = used[real], _balance(patterns[real], decimals(witness[used[real]]))
+        yield used[real], _balance(patterns[real], decimals(witness[used[real]]))
+    if 1 < real.sum() <= patterns.shape[1] + 1:
+        yield _recruit(features, signs, used[real])
+
+
+def exact_witness(features: Any, signs: Any, witness: Any) -> list[Fraction] | None:
+    """An exact witness near a float one, or None if none is found, as when the classes are a hair apart.
+
+    A witness has a weight ≥ 0 per row, summing to 1 in each class, and the two weighted means are equal.
+    """
+    witness = np.asarray(witness, float)
+    if not (witness > 0).any():
+        return None
+    for rows, weights in _attempts(np.asarray(features), np.asarray(signs).astype(int), witness):
         if weights is not None:
             exact = decimals(np.zeros(len(witness)))
             exact[rows] = weights * 2 / weights.sum()

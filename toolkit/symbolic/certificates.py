@@ -17,6 +17,9 @@ from toolkit.symbolic.optimum import ExactProblem, Optimum
 LOOSEST = 1e-3
 """However badly the data are scaled, a fit must agree with the exact answer to this relative error."""
 
+SMALL_GRAM = 100
+"""Up to this many rows, a kernel's exact witness may draw on rows that the float one leaves out."""
+
 
 @dataclass(frozen=True)
 class Certificate:
@@ -47,7 +50,8 @@ def _certify_witness(fit: Fit, problem: ExactProblem) -> Certificate:
         return Certificate(False, "the status is NOT_SEPARABLE, but a soft margin always has an optimum.")
     if fit.witness is None or not _are_weights(fit.witness, fit) or not fit.witness.any():
         return Certificate(False, "the status is NOT_SEPARABLE, but there is no witness with weights ≥ 0.")
-    used = np.flatnonzero(fit.witness[problem.rows])
+    every_row = fit.kernel.name == "linear" or len(problem.rows) <= SMALL_GRAM
+    used = np.flatnonzero((fit.witness[problem.rows] > 0) | every_row)
     rows = problem.rows[used]
     # Two means in the kernel's feature space are equal if they have the same product with each row used.
     features = problem.X[used] if fit.kernel.name == "linear" else problem.gram(used, used)
@@ -76,7 +80,7 @@ class _Comparison:
         self.exact_alpha, self.norm = best.u.astype(float) * self.z, math.sqrt(float(best.norm2))
         self.weights = None if fit.w is None else problem.weights(best.u).astype(float)
         self.caps = np.inf if problem.hard else problem.caps.astype(float)
-        self.lengths = np.sqrt(fit.kernel.of_products((self.X**2).sum(1), None, None) + problem.penalized)
+        self.lengths = np.sqrt(fit.kernel.of_products((self.X**2).sum(1)) + problem.penalized)
         self.rounding = 4 * float(np.finfo(self.alpha.dtype).eps)
         self.tolerance = min(LOOSEST, self.rounding**0.5 + self.rounding * self._terms())
         self.slack = self.tolerance * (self.norm + 1 / max(self.lengths.max(), 1e-150))
@@ -105,6 +109,12 @@ class _Comparison:
             and np.all((alpha >= self.caps * (1 - tolerance)) | (shortfall <= tolerance))
         )
 
+    def _is_the_norm(self, norm: float) -> bool:
+        """A kernel fit has ‖w‖² only as uᵀKu, whose terms can cancel."""
+        lost = self.rounding * (self.lengths @ self.alpha) ** 2 if self.weights is None else 0
+        most = LOOSEST * (self.slack / self.tolerance) ** 2
+        return abs(norm - self.norm) <= self.slack or abs(norm**2 - self.norm**2) <= min(lost, most)
+
     def _shift(self) -> float:
         """From the exact offset to the one that the fit should have.
 
@@ -130,7 +140,7 @@ class _Comparison:
             1 + abs(scores).max()
         ):
             yield f"the scores are up to {error:.3g} from the exact ones"
-        if not (fit.margin > 0 and abs(1 / fit.margin - self.norm) <= self.slack):
+        if not (fit.margin > 0 and self._is_the_norm(1 / fit.margin)):
             yield f"the margin is {fit.margin:.12g}, not {1 / self.norm if self.norm else math.inf:.12g}"
         objective = float(best.u @ self.problem.z - best.norm2 / 2)
         if not abs(fit.objective - objective) <= 4 * tolerance * objective:

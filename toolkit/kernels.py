@@ -35,21 +35,25 @@ class Kernel:
     gamma: Any = 1.0
     coef0: Any = 0.0
     function: Callable[[Array, Array], Array] | None = None
+    subtracts: bool = static(default=False)
+    """Whether RBF takes x − x′ itself. Expanding the square is quicker, but loses log₁₀(γ‖x‖²) digits."""
 
-    def of_products(self, dot: Any, left: Any, right: Any) -> Any:
-        """A built-in kernel, from x·x′, ‖x‖² and ‖x′‖². The first two also take exact fractions."""
-        if self.name == "linear":
-            return dot
-        if self.name == "poly":
-            return (self.gamma * dot + self.coef0) ** self.degree
-        return jnp.exp(self.gamma * jnp.minimum(2 * dot - left - right, 0))
+    def of_products(self, dot: Any) -> Any:
+        """The linear or polynomial kernel from x·x′, in floats or in exact fractions."""
+        return dot if self.name == "linear" else (self.gamma * dot + self.coef0) ** self.degree
 
     def gram(self, A: Array, B: Array) -> Array:
         """k(a, b) for every row a of A and b of B."""
         if self.function is not None:
             return jax.vmap(jax.vmap(self.function, (None, 0)), (0, None))(A, B).astype(A.dtype)
         typed = jax.tree.map(lambda parameter: jnp.asarray(parameter, A.dtype), self)
-        return typed.of_products(A @ B.T, (A * A).sum(1)[:, None], (B * B).sum(1))
+        if self.name != "rbf":
+            return typed.of_products(A @ B.T)
+        if self.subtracts:
+            squares = ((A[:, None] - B) ** 2).sum(-1)
+        else:
+            squares = jnp.maximum((A * A).sum(1)[:, None] + (B * B).sum(1) - 2 * (A @ B.T), 0)
+        return jnp.exp(-typed.gamma * squares)
 
     def centre(self, rows: Array) -> Array:
         """A point to measure from. Expanded distances lose digits far from the origin, and RBF ignores a shift."""
@@ -155,6 +159,8 @@ def check_kernel(kernel: Any, X: Array, gamma: Any, degree: Any, coef0: Any) -> 
         raise ValueError(f'gamma must be "scale", "auto" or a positive number, not {gamma!r}.')
     gamma = gamma if is_traced(gamma) else float(gamma)
     if kernel == "rbf":
-        return Kernel(name=kernel, gamma=gamma)
+        if is_traced(X, gamma):
+            return Kernel(name=kernel, gamma=gamma, subtracts=X.shape[1] <= 8)
+        return Kernel(name=kernel, gamma=gamma, subtracts=bool(gamma * np.sum((X.max(0) - X.min(0)) ** 2) > 4000))
     coef0 = check_vector(coef0, "coef0", 1, "one number", scalar=True)[0]
     return Kernel(name=kernel, gamma=gamma, coef0=coef0, degree=check_count(degree, "degree"))

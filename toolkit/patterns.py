@@ -170,9 +170,10 @@ def check_number(value: Any, name: str, *, zero: bool = False, infinite: bool = 
 
 
 def check_count(value: Any, name: str, least: int = 1) -> int:
-    if not (isinstance(value, numbers.Real) and float(value).is_integer() and float(value) >= least):
+    """A whole number, cut to what 32 bits hold: no budget that large is ever spent."""
+    if not (isinstance(value, numbers.Real) and not value < least and value % 1 == 0):
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-    return int(float(value))
+    return min(int(value), 2**31 - 1)  # type: ignore[call-overload]
 
 
 def check_vector(values: Any, name: str, length: int, meaning: str, *, scalar: bool = False) -> Array:

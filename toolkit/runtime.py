@@ -97,7 +97,7 @@ def program(
     """
     if not callable(function):
         raise ValueError(f"The {role} must be a function, not {function!r}.")
-    if getattr(getattr(function, "func", function), "__module__", "").startswith("toolkit."):
+    if str(getattr(getattr(function, "func", function), "__module__", "")).startswith("toolkit."):
         return function if isinstance(function, Partial) else Partial(function)
     inputs = [jax.ShapeDtypeStruct(shape, dtype or np.float64) for shape in shapes]
     try:

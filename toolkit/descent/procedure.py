@@ -93,7 +93,9 @@ def _order(order: Any, seed: Any, rows: int, padded: int) -> Array | None:
     if order is not None and seed is not None:
         raise ValueError("Give order or seed, not both.")
     if seed is not None:
-        key = jax.random.key(seed if is_traced(seed) else check_count(seed, "seed", least=0) % 2**32)
+        if not is_traced(seed):
+            check_count(seed, "seed", least=0)
+        key = jax.random.key(seed if is_traced(seed) else np.uint32(seed % 2**32))
         draws = jax.random.bits(key, (padded,), jnp.uint32)  # the first draws do not depend on the padding
         return (draws if is_traced(draws) else np.asarray(draws))[:rows].argsort(stable=True)
     if order is None:
@@ -137,7 +139,7 @@ def run_rule(
     X = check_matrix(X)
     signs, classes = check_labels(labels, len(X), options.get("positive"))
     (rows, features), offset = X.shape, options.get("offset", True)
-    max_epochs = min(check_count(options.get("max_epochs", 1000), "max_epochs"), 2**31 - 1)
+    max_epochs = check_count(options.get("max_epochs", 1000), "max_epochs")
 
     def functions(dtype: Any) -> tuple[Rule, Any]:
         return replace(

@@ -18,7 +18,7 @@ REFINEMENTS = 3
 
 @jax.custom_jvp
 def solve_differentiably(problem: Problem) -> Solution:
-    return one_at_a_time(solve)(problem)
+    return one_at_a_time(lambda problem: solve(problem))(problem)
 
 
 @solve_differentiably.defjvp

@@ -53,6 +53,8 @@ class Fit(Classifier):
         return np.flatnonzero(np.asarray(self.alpha))
 
     def decision_function(self, X: Any) -> Array:
+        if self.status is Status.NOT_SEPARABLE:
+            raise ValueError(f"This fit has nothing to predict with. {self.advice}")
         if self.w is not None:
             return linear_scores(X, self.w, self.offset)
         return self.kernel.expansion(X, self.X, self.alpha * self.signs) + self.offset
@@ -63,6 +65,17 @@ class Fit(Classifier):
         if self.w is not None:
             return f"f(x) = {equation(self.offset, self.w, names)}"
         return f"f(x) = {equation(self.offset, [])} + Σ αᵢ zᵢ k(xᵢ, x), {self.kernel}"
+
+    @property
+    def advice(self) -> str:
+        if self.status == Status.MAX_STEPS:
+            return "The budget ran out, which proves nothing. Raise max_steps, or go on with start=fit."
+        if self.status != Status.STALLED:
+            return super().advice
+        remedy = "Give a smaller C, or rescale the columns."
+        if self.kernel.name in ("poly", "custom"):
+            remedy += " The kernel must also be positive semidefinite."
+        return f"{super().advice} The margin is too thin for the precision. {remedy}"
 
     def _facts(self) -> list[str]:
         if self.witness is not None:

@@ -22,8 +22,10 @@ class Dual(NamedTuple):
 def tidied(dual: Dual, u: Array) -> Array:
     """u with the entries that only rounding keeps off a bound put exactly on it."""
     small, box = 32 * jnp.finfo(u.dtype).eps, dual.box
+    free = box.free(u)
+    u = jnp.where(free & box.tied & (free.sum() == 1), box.clip(-jnp.where(free, 0, u).sum()), u)
     lost = (dual.space.shares(u) <= small) & (abs(u) <= small * abs(u).sum())
-    full = abs(u) >= (1 - small) * (box.high - box.low)
+    full = abs(u) >= (1 - 2 * small) * (box.high - box.low)
     tidy = jnp.where(full, box.high + box.low, jnp.where(lost, 0, u))
     return jnp.where(abs(tidy - u) * dual.space.diagonal() <= small**0.5, tidy, u)
 

@@ -69,7 +69,7 @@ def shift_onto(box: Box, v: Array, u: Array, guess: Array = 0.0) -> Array:
     """The s for which clip(v − s) has the sum of u, a point in the box."""
     greatest, least = reduce_together(max=[v - u], min=[v - u])
     bracket = jnp.where(box.tied, least, 0), jnp.where(box.tied, greatest, 0)
-    return crossing(box, v, 1.0, u, 0.0, 0.0, bracket, guess)
+    return crossing(box, v, jnp.ones_like(v), u, 0.0, 0.0, bracket, guess)
 
 
 def project(box: Box, v: Array) -> Array:

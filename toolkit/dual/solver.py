@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from toolkit.dual import explicit, implicit
-from toolkit.dual.optimality import Dual, offset_of, rounding
+from toolkit.dual.optimality import Dual, offset_of, rounding, tidied
 from toolkit.dual.projection import Box, project
 from toolkit.dual.spaces import LARGEST_FACE, Features, Gram, Rows, Space
 from toolkit.kernels import Kernel
@@ -121,7 +121,8 @@ def _blocks_pay(dual: Dual, state: explicit.Blocks, max_steps: Array) -> Array:
 
 @compiled
 def _refresh(dual: Dual, state: explicit.Blocks) -> explicit.Blocks:
-    return state._replace(Ku=dual.space.scores(dual.space.lift(state.u)))
+    u = tidied(dual, state.u)
+    return state._replace(u=u, Ku=dual.space.scores(dual.space.lift(u)))
 
 
 @compiled

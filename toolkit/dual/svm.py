@@ -218,6 +218,8 @@ def svm(
         work = padded.X.size * min(padded.X.shape) if padded.on_features else len(padded.X) ** 2 * 16
         with precision():
             report = to_host((_solve_at_once if work <= QUICK_WORK else _solve_in_steps)(padded))
+        if not np.isfinite(report["objective"] + report["offset"]):
+            raise ValueError(f"The {function} gives NaN or overflows on these data. Rescale X, or lower C.")
         X = padded.X[:rows, :features]
         report |= {name: report[name][:rows] for name in ("alpha", "witness")}
         report |= {name: int(report[name]) for name in ("errors", "steps")}

@@ -45,13 +45,35 @@ def _overlap(features: np.ndarray, signs: np.ndarray, witness: np.ndarray, offse
     return normalised(np.bincount(np.flatnonzero(used), kept, len(signs)), signs, offset)
 
 
+def _fewest_rows(features: np.ndarray, signs: np.ndarray, witness: np.ndarray) -> np.ndarray:
+    """The same witness on at most d + 2 rows (Carathéodory). Rows leave in groups, half of them a round."""
+    features = features - features[witness.argmax()]
+    points = np.c_[signs > 0, signs < 0, signs[:, None] * features / (abs(features).max(0) + np.finfo(float).tiny)]
+    points, witness = points[:, points[witness > 0].any(0)], witness.copy()
+    while len(rows := np.flatnonzero(witness)) > (most := points.shape[1]):
+        groups = np.array_split(rows, min(len(rows), 2 * most))
+        totals = np.array([witness[group].sum() for group in groups])
+        means = np.array([witness[group] @ points[group] for group in groups]) / totals[:, None]
+        moves, kept = np.linalg.qr(means, "complete")[0][:, most:], totals.copy()
+        while moves.size:  # each move keeps the weighted sum, and goes on until a group is empty
+            move = moves[:, 0]
+            leaving = np.divide(abs(move), kept, out=np.zeros_like(kept), where=kept > 0).argmax()
+            kept = np.maximum(kept - move * (kept[leaving] / move[leaving]), 0)
+            kept[leaving], pivot = 0, abs(moves[leaving]).argmax()
+            moves = np.delete(moves - np.outer(moves[:, pivot], moves[leaving] / moves[leaving, pivot]), pivot, 1)
+            moves[leaving] = 0
+        for group, factor in zip(groups, kept / totals):
+            witness[group] *= factor
+    return witness
+
+
 def confirmed(features: np.ndarray, signs: np.ndarray, witness: np.ndarray, offset: bool = True) -> np.ndarray | None:
     """The witness, once it is known to rule out even a margin thinner than rounding. Otherwise None.
 
     Floats can tell where the hulls overlap. Where they only touch, exact arithmetic decides.
     """
     if (sharpened := _overlap(features, signs, witness, offset)) is not None:
-        return sharpened
+        return _fewest_rows(features, signs, sharpened) if offset else sharpened
     from toolkit.dual.exact import exact_witness
 
     rows = len(signs)
@@ -59,7 +81,7 @@ def confirmed(features: np.ndarray, signs: np.ndarray, witness: np.ndarray, offs
         features, signs = np.r_[features * signs[:, None], 0 * features[:1]], np.r_[abs(signs), -1]
         witness = np.r_[witness, 1]
     exact = exact_witness(features, signs, witness)
-    return None if exact is None else np.array([float(weight) for weight in exact[:rows]])
+    return None if exact is None else _fewest_rows(features, signs, np.array(list(map(float, exact))))[:rows]
 
 
 def confirmed_under(kernel: Kernel, X: np.ndarray, signs: np.ndarray, witness: np.ndarray) -> np.ndarray | None:

@@ -79,7 +79,9 @@ def test_a_misspelt_option_is_refused():
         tk.perceptron(X, LABELS, max_epoch=3)
 
 
-@pytest.mark.parametrize("store", [list, np.float32, np.asfortranarray, jnp.array, sparse.csr_matrix, pd.DataFrame])
+@pytest.mark.parametrize(
+    "store", [list, np.float32, np.asfortranarray, jnp.array, sparse.csr_matrix, pd.DataFrame]
+)
 def test_storage_does_not_change_the_run(store):
     run = tk.perceptron(store(X), LABELS)
     assert (run.corrections, run.weights.tolist(), run.offset) == (10, [1, 2], -4)

@@ -21,8 +21,12 @@ def test_ordinary_calls_use_float64_and_leave_the_flag_off():
 
 
 def test_using_the_core_loads_no_heavy_library():
-    code = "import sys, toolkit as tk; tk.svm, tk.perceptron, tk.landscape, tk.ho_kashyap; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    code = (
+        "import sys, toolkit as tk; tk.svm, tk.perceptron, tk.landscape, tk.ho_kashyap; print(*sys.modules)"
+    )
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout.split()
     assert "jax" in loaded
     assert not {"sympy", "matplotlib", "pandas", "sklearn"} & set(loaded)
 

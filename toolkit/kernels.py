@@ -50,7 +50,8 @@ class Kernel:
         if self.name != "rbf":
             return typed.of_products(A @ B.T)
         if self.subtracts:
-            squares = ((A[:, None] - B) ** 2).sum(-1)
+            differences = A.T[:, :, None] - B.T[:, None]
+            squares = sum(differences**2) if A.shape[1] <= 8 else (differences**2).sum(0)
         else:
             squares = jnp.maximum((A * A).sum(1)[:, None] + (B * B).sum(1) - 2 * (A @ B.T), 0)
         return jnp.exp(-typed.gamma * squares)
@@ -59,8 +60,18 @@ class Kernel:
         """A point to measure from. Expanded distances lose digits far from the origin, and RBF ignores a shift."""
         return lax.stop_gradient(rows.mean(0)) if self.name == "rbf" else jnp.zeros_like(rows[0])
 
-    def times(self, A: Array, B: Array, coefficients: Array, count: Array | None = None) -> Array:
-        """gram(A, B) @ coefficients, a tile at a time. Rows of B from `count` on have zero coefficients."""
+    def times(
+        self,
+        A: Array,
+        B: Array,
+        coefficients: Array,
+        count: Array | None = None,
+        span: tuple[Array, Array] | None = None,
+    ) -> Array:
+        """gram(A, B) @ coefficients, a tile at a time. Rows of B from `count` on have zero coefficients.
+
+        With a `span`, only the rows of A in that range are sure to be computed.
+        """
         tall, wide = TILE_ON_CPU if on_cpu() else TILE_ELSEWHERE
         tall, wide = min(tall, len(A)), min(wide, len(B))
         extra = -len(B) % wide
@@ -73,13 +84,17 @@ class Kernel:
 
             @jax.checkpoint
             def add(tile: Array, part: Array) -> Array:
-                return part + self.gram(rows, B[tile]) @ coefficients[tile].astype(A.dtype)
+                K, c = self.gram(rows, B[tile]), coefficients[tile].astype(A.dtype)
+                return part + (K @ c if tail else (K * c).sum(1))  # a sum fuses with the kernel's own loop
 
             tiles = len(B) if count is None else -(-count // wide)
             part = lax.fori_loop(0, tiles, add, jnp.zeros((tall, *tail), result.dtype))
             return lax.dynamic_update_slice_in_dim(result, part, index * tall, 0)
 
-        return lax.fori_loop(0, -(-len(A) // tall), band, jnp.zeros((len(A), *tail), coefficients.dtype))
+        first, end = span or (0, len(A))
+        return lax.fori_loop(
+            first // tall, -(-end // tall), band, jnp.zeros((len(A), *tail), coefficients.dtype)
+        )
 
     def expansion(self, X: Any, rows: Array, coefficients: Array) -> Array:
         """Σ coefficientsᵢ k(rowsᵢ, x) for each x of a user's X. A matrix of coefficients gives a column each."""
@@ -161,6 +176,8 @@ def check_kernel(kernel: Any, X: Array, gamma: Any, degree: Any, coef0: Any) -> 
     if kernel == "rbf":
         if is_traced(X, gamma):
             return Kernel(name=kernel, gamma=gamma, subtracts=X.shape[1] <= 8)
-        return Kernel(name=kernel, gamma=gamma, subtracts=bool(gamma * np.sum((X.max(0) - X.min(0)) ** 2) > 4000))
+        return Kernel(
+            name=kernel, gamma=gamma, subtracts=bool(gamma * np.sum((X.max(0) - X.min(0)) ** 2) > 4000)
+        )
     coef0 = check_vector(coef0, "coef0", 1, "one number", scalar=True)[0]
     return Kernel(name=kernel, gamma=gamma, coef0=coef0, degree=check_count(degree, "degree"))

@@ -55,7 +55,8 @@ def compiled(function: Callable[..., T], **options: Any) -> Callable[..., T]:
 
     @wraps(function)
     def precise(*args: Any, **kwargs: Any) -> T:
-        with jax.default_matmul_precision("highest"):
+        # A CPU has full precision anyway, and asking for it there turns off XLA's quickest products.
+        with jax.default_matmul_precision(None if on_cpu() else "highest"):
             return function(*args, **kwargs)
 
     return jax.jit(precise, **options)
@@ -154,15 +155,6 @@ def tight_loop(unfinished: Callable[[T], Array], step: Callable[[T], T], state: 
     if not on_cpu():
         return lax.while_loop(unfinished, step, state)
     return _as_one_kernel(lambda s: lax.while_loop(unfinished, lambda s: _as_one_kernel(step, s), s), state)
-
-
-def reduce_together(**groups: list[Array]) -> list[Array]:
-    """The `sum=`, `max=` and `min=` of several vectors, in the order given, from one pass over them."""
-    kinds = {"sum": (lax.add, 0), "max": (lax.max, -np.inf), "min": (lax.min, np.inf)}
-    vectors = [vector for group in groups.values() for vector in group]
-    combine, neutral = zip(*(kinds[kind] for kind, group in groups.items() for _ in group))
-    starts = [np.array(value, vector.dtype) for value, vector in zip(neutral, vectors)]
-    return lax.reduce(vectors, starts, lambda left, right: [f(a, b) for f, a, b in zip(combine, left, right)], (0,))
 
 
 def floats_as(tree: T, dtype: Any) -> T:

@@ -19,7 +19,9 @@ def signed(X, signs):
 @pytest.mark.parametrize("batch", [False, True])
 def test_relaxation_follows_the_exact_path(batch):
     run = tk.relaxation(*THREE, rate=1.5, batch=batch)
-    expected = naive.path(naive.relaxation, naive.patterns(*THREE), b=1, rate=lambda k: Fraction(3, 2), batch=batch)
+    expected = naive.path(
+        naive.relaxation, naive.patterns(*THREE), b=1, rate=lambda k: Fraction(3, 2), batch=batch
+    )
     assert run.status == Status.CONVERGED
     np.testing.assert_allclose(run.path, expected, atol=1e-14)
 
@@ -27,7 +29,9 @@ def test_relaxation_follows_the_exact_path(batch):
 @pytest.mark.parametrize("batch", [False, True])
 def test_lms_follows_the_exact_path(batch):
     run = tk.lms(*THREE, rate=tk.schedules.inverse(0.5), max_epochs=9, batch=batch)
-    expected = naive.path(naive.lms, naive.patterns(*THREE), b=1, rate=lambda k: Fraction(1, 2 * k), epochs=9, batch=batch)
+    expected = naive.path(
+        naive.lms, naive.patterns(*THREE), b=1, rate=lambda k: Fraction(1, 2 * k), epochs=9, batch=batch
+    )
     np.testing.assert_allclose(run.path, expected, atol=1e-14)
 
 
@@ -87,7 +91,9 @@ def test_the_optimal_step_follows_a_naive_loop():
     for _ in range(6):
         gradient = 2 * Y.T @ (Y @ a - 1)
         a = a - gradient * (gradient @ gradient) / (gradient @ (2 * Y.T @ Y) @ gradient)
-    np.testing.assert_allclose(tk.descend(tk.criteria.least_squares, *data, b=1, rate="optimal", max_epochs=6).a, a)
+    np.testing.assert_allclose(
+        tk.descend(tk.criteria.least_squares, *data, b=1, rate="optimal", max_epochs=6).a, a
+    )
 
 
 def test_newton_follows_a_naive_loop_to_logistic_regression():

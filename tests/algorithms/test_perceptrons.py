@@ -29,14 +29,18 @@ def test_known_runs(data, batch, corrections, a):
 @pytest.mark.parametrize("batch", [False, True])
 def test_variable_increment_with_a_margin(batch):
     run = tk.perceptron(*APART, b=1, rate=tk.schedules.inverse(2), batch=batch, max_epochs=10)
-    expected = naive.path(naive.perceptron, naive.patterns(*APART), b=1, rate=lambda k: Fraction(2, k), epochs=10, batch=batch)
+    expected = naive.path(
+        naive.perceptron, naive.patterns(*APART), b=1, rate=lambda k: Fraction(2, k), epochs=10, batch=batch
+    )
     np.testing.assert_allclose(run.path, expected, atol=1e-12)
 
 
 def test_a_seed_draws_the_order_that_is_followed():
     run = tk.perceptron(*APART, seed=4)
     assert sorted(run.order) == list(range(20)) != list(run.order)
-    np.testing.assert_allclose(run.path, naive.path(naive.perceptron, naive.patterns(*APART), order=list(run.order)), atol=1e-12)
+    np.testing.assert_allclose(
+        run.path, naive.path(naive.perceptron, naive.patterns(*APART), order=list(run.order)), atol=1e-12
+    )
     np.testing.assert_array_equal(tk.perceptron(*APART, order=run.order).path, run.path)
 
 
@@ -83,9 +87,13 @@ def test_the_kernel_perceptron_follows_a_naive_loop():
 
 
 def test_a_linear_kernel_gives_the_plain_perceptron():
-    np.testing.assert_allclose(tk.kernel_perceptron(*APART, kernel="linear").weights, tk.perceptron(*APART).weights)
+    np.testing.assert_allclose(
+        tk.kernel_perceptron(*APART, kernel="linear").weights, tk.perceptron(*APART).weights
+    )
 
 
-@pytest.mark.parametrize("train", [tk.pocket, tk.averaged_perceptron, tk.winnow, tk.kernel_perceptron, tk.ho_kashyap])
+@pytest.mark.parametrize(
+    "train", [tk.pocket, tk.averaged_perceptron, tk.winnow, tk.kernel_perceptron, tk.ho_kashyap]
+)
 def test_traced_calls_agree(x64, train):
     np.testing.assert_allclose(jax.jit(train)(*APART).a, train(*APART).a, atol=1e-9)

@@ -37,7 +37,9 @@ def test_fishers_targets_give_his_discriminant():
     scatter = np.cov(plus.T) * 6 + np.cov(minus.T) * 9
     direction = np.linalg.solve(scatter, plus.mean(0) - minus.mean(0))
     run = tk.least_squares(X, signs, b="fisher")
-    np.testing.assert_allclose(run.weights / np.linalg.norm(run.weights), direction / np.linalg.norm(direction))
+    np.testing.assert_allclose(
+        run.weights / np.linalg.norm(run.weights), direction / np.linalg.norm(direction)
+    )
     assert run.offset == pytest.approx(-X.mean(0) @ run.weights)
 
 

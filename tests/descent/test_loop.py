@@ -25,14 +25,19 @@ def test_a_tie_on_paper_is_a_mistake():
 def test_long_decimal_runs_follow_the_exact_path(batch, scale):
     rng = np.random.default_rng(1)
     for _ in range(15):
-        X = [[float(Fraction(int(v), 10) * Fraction(scale)) for v in row] for row in rng.integers(-9, 10, (4, 2))]
+        X = [
+            [float(Fraction(int(v), 10) * Fraction(scale)) for v in row]
+            for row in rng.integers(-9, 10, (4, 2))
+        ]
         run = tk.perceptron(X, [1, 1, -1, -1], batch=batch, offset=scale == "1", max_epochs=200)
         Y = naive.patterns(X, [1, 1, -1, -1], offset=scale == "1")
         expected = naive.path(naive.perceptron, Y, epochs=200, batch=batch)
         np.testing.assert_allclose(run.path, expected, atol=1e-9 * float(scale))
 
 
-@pytest.mark.parametrize("criterion", [tk.criteria.misclassified, lambda score, b, norm2: jax.nn.relu(-score)])
+@pytest.mark.parametrize(
+    "criterion", [tk.criteria.misclassified, lambda score, b, norm2: jax.nn.relu(-score)]
+)
 def test_no_slope_is_stalled(criterion):
     run = tk.descend(criterion, *THREE, b=0)
     assert (run.status, run.corrections, run.errors) == (Status.STALLED, 0, 3)
@@ -57,7 +62,9 @@ def test_a_zero_pattern_spoils_nothing():
 def test_a_long_path_is_thinned_evenly_and_says_so():
     X, signs = [[0.0], [1], [2]], [1, -1, 1]
     run = tk.perceptron(X, signs, max_epochs=15_001)
-    expected = naive.path(naive.perceptron, [np.array([z, z * int(x)]) for (x,), z in zip(X, signs)], epochs=15_001)
+    expected = naive.path(
+        naive.perceptron, [np.array([z, z * int(x)]) for (x,), z in zip(X, signs)], epochs=15_001
+    )
     assert run.thinned
     assert "thinned" in str(run)
     assert len(run.path) <= 16_386 < run.corrections == len(expected) - 1 == run.steps[-1]
@@ -68,7 +75,9 @@ def test_a_long_path_is_thinned_evenly_and_says_so():
 def test_a_run_cut_into_calls_is_the_same_run(monkeypatch):
     whole = tk.lms(*THREE, rate=tk.schedules.inverse(0.5), max_epochs=30)
     monkeypatch.setattr(procedure, "WORK_PER_CALL", 1)
-    np.testing.assert_array_equal(tk.lms(*THREE, rate=tk.schedules.inverse(0.5), max_epochs=30).path, whole.path)
+    np.testing.assert_array_equal(
+        tk.lms(*THREE, rate=tk.schedules.inverse(0.5), max_epochs=30).path, whole.path
+    )
 
 
 def test_record_false_keeps_no_path():

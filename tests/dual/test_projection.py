@@ -8,8 +8,12 @@ from hypothesis import strategies as st
 from toolkit.dual.projection import Box, project
 
 SIZE = 6
-vectors = st.lists(st.integers(-4000, 4000).map(lambda v: v / 100), min_size=SIZE, max_size=SIZE).map(np.array)
-signed_bounds = st.lists(st.sampled_from([0, 0.5, -0.5, 3, -3, np.inf, -np.inf]), min_size=SIZE, max_size=SIZE)
+vectors = st.lists(st.integers(-4000, 4000).map(lambda v: v / 100), min_size=SIZE, max_size=SIZE).map(
+    np.array
+)
+signed_bounds = st.lists(
+    st.sampled_from([0, 0.5, -0.5, 3, -3, np.inf, -np.inf]), min_size=SIZE, max_size=SIZE
+)
 seeded = settings(deadline=None, derandomize=True)
 compiled = jax.jit(project)
 
@@ -48,4 +52,6 @@ def test_it_is_idempotent_and_firmly_nonexpansive(bounds, v, other):
 @seeded
 @given(signed_bounds, vectors)
 def test_without_the_tie_it_clips(bounds, v):
-    np.testing.assert_array_equal(nearest(bounds, v, tied=False), np.clip(v, np.fmin(bounds, 0), np.fmax(bounds, 0)))
+    np.testing.assert_array_equal(
+        nearest(bounds, v, tied=False), np.clip(v, np.fmin(bounds, 0), np.fmax(bounds, 0))
+    )

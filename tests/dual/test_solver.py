@@ -79,14 +79,20 @@ def test_a_warm_start_saves_steps_and_changes_nothing():
 def test_a_weight_of_two_is_a_repeated_row():
     X, signs = sample(25, 3, flipped=0.3)
     counts = np.arange(25) % 3
-    weighted, repeated = tk.svm(X, signs, C=1, sample_weight=counts), tk.svm(X.repeat(counts, 0), signs.repeat(counts), C=1)
+    weighted, repeated = (
+        tk.svm(X, signs, C=1, sample_weight=counts),
+        tk.svm(X.repeat(counts, 0), signs.repeat(counts), C=1),
+    )
     np.testing.assert_allclose(weighted.decision_function(X), repeated.decision_function(X), atol=1e-12)
 
 
 def test_rbf_keeps_its_digits_on_far_apart_clusters():
     X, signs = sample(30, 2)
     X = np.round(X * 64) / 64
-    near, far = (tk.svm(X + step * (np.arange(30) % 2)[:, None], signs, C=10, kernel="rbf", gamma=1) for step in (100, 2**30))
+    near, far = (
+        tk.svm(X + step * (np.arange(30) % 2)[:, None], signs, C=10, kernel="rbf", gamma=1)
+        for step in (100, 2**30)
+    )
     np.testing.assert_allclose(far.alpha, near.alpha, atol=1e-10)
     np.testing.assert_allclose(far.decision_function(far.X), near.decision_function(near.X), atol=1e-10)
 
@@ -97,7 +103,9 @@ def test_awkward_linear_data_are_certified(seed):
     X = rng.integers(-9, 10, (rng.integers(4, 20), rng.integers(1, 5)))
     X = np.c_[X, X[:, 0] - X[:, -1]] + rng.choice([0, 10**5])
     X = np.r_[X, X[:3]]
-    X = np.array([[float(f"{v}e{e}") for v in column] for column, e in zip(X.T, rng.integers(-3, 4, X.shape[1]))]).T
+    X = np.array(
+        [[float(f"{v}e{e}") for v in column] for column, e in zip(X.T, rng.integers(-3, 4, X.shape[1]))]
+    ).T
     signs = np.r_[1, -1, rng.choice([1, -1], len(X) - 2)]
     fit = tk.svm(X, signs, C=[None, 1e-6, 1, 1e6][seed % 4])
     assert fit.status in (Status.CONVERGED, Status.NOT_SEPARABLE)

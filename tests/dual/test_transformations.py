@@ -16,7 +16,9 @@ def plane(X, labels, **options):
 
 
 def test_the_gradient_by_the_points(x64):
-    np.testing.assert_allclose(jax.jacrev(plane)(jnp.array([0.0, 2, 5]), [-1, 1, 1], C=10), [[0.5, -0.5, 0], [-1, 0, 0]], atol=1e-12)
+    np.testing.assert_allclose(
+        jax.jacrev(plane)(jnp.array([0.0, 2, 5]), [-1, 1, 1], C=10), [[0.5, -0.5, 0], [-1, 0, 0]], atol=1e-12
+    )
     doubled = jax.jacrev(plane)(jnp.array([0.0, 2, 2, 5]), [-1, 1, 1, 1], C=10)[0]
     np.testing.assert_allclose(doubled, [0.5, -0.25, -0.25, 0], atol=1e-8)
 
@@ -46,7 +48,9 @@ def test_the_answer_has_the_precision_in_use(flag, dtype):
         fit = jax.jit(lambda X, C: tk.svm(X, T_LABELS, C=C))(T.astype(dtype), jnp.inf)
     assert int(fit.status) == Status.CONVERGED
     assert fit.weights.dtype == (np.float64 if flag and dtype == np.int32 else np.float32)
-    np.testing.assert_allclose([*np.asarray(fit.weights), float(fit.offset)], [1, 1, -1], rtol=20 * np.finfo(fit.weights.dtype).eps)
+    np.testing.assert_allclose(
+        [*np.asarray(fit.weights), float(fit.offset)], [1, 1, -1], rtol=20 * np.finfo(fit.weights.dtype).eps
+    )
 
 
 def test_constant_data_inside_jit():
@@ -78,14 +82,20 @@ def test_derivatives_match_finite_differences(x64, rows, C, options):
 
     def loss(X, C, p):
         fit = tk.svm(X, signs, C=C, **options(p))
-        return jnp.sin(fit.decision_function(np.eye(3))).sum() + jnp.log(fit.margin * fit.objective) + fit.alpha[:5].sum()
+        return (
+            jnp.sin(fit.decision_function(np.eye(3))).sum()
+            + jnp.log(fit.margin * fit.objective)
+            + fit.alpha[:5].sum()
+        )
 
     ahead, behind = (loss(*(x + step * d for x, d in zip(point, direction))) for step in (1e-7, -1e-7))
     gradient = jax.jit(jax.grad(loss, (0, 1, 2)))(*point)
     slope = sum(float(np.sum(g * d)) for g, d in zip(gradient, direction))
     assert slope == pytest.approx(float(ahead - behind) / 2e-7, rel=1e-5)
     if rows == 20 and C == 2:
-        assert float(jax.jit(lambda *p: jax.jvp(loss, p, direction)[1])(*point)) == pytest.approx(slope, rel=1e-8)
+        assert float(jax.jit(lambda *p: jax.jvp(loss, p, direction)[1])(*point)) == pytest.approx(
+            slope, rel=1e-8
+        )
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
@@ -98,7 +108,9 @@ def test_float32_batches_converge_and_differentiate(kernel):
         fit = tk.svm(X, signs, C=C, kernel=kernel, gamma=0.5)
         return fit.objective, fit.status
 
-    (values, statuses), slopes = jax.jit(jax.vmap(jax.value_and_grad(objective, has_aux=True), (None, 0)))(1.0, X)
+    (values, statuses), slopes = jax.jit(jax.vmap(jax.value_and_grad(objective, has_aux=True), (None, 0)))(
+        1.0, X
+    )
     exact = np.array([[objective(C, x)[0] for x in X] for C in (1, 1 + 1e-6)])
     assert not statuses.any()
     np.testing.assert_allclose(values, exact[0], rtol=1e-4)

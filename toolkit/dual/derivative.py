@@ -8,7 +8,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from toolkit.dual.solver import Problem, Solution, dual_of, solve, space_of
+from toolkit.dual.problem import Problem
+from toolkit.dual.solver import Solution, solve
 from toolkit.dual.spaces import Rows
 from toolkit.runtime import Array, one_at_a_time
 
@@ -24,18 +25,20 @@ def solve_differentiably(problem: Problem) -> Solution:
 @solve_differentiably.defjvp
 def _tangent(primals: tuple[Problem], tangents: tuple[Problem]) -> tuple[Solution, Solution]:
     problem, solution = primals[0], solve_differentiably(*primals)
-    u, (space, box, _, _) = solution.u, dual_of(problem)
+    u, (space, box, *_) = solution.u, problem.dual()
     if isinstance(space, Rows):
         space = space.reversible()
     free = box.free(u)
 
     def with_point_held(problem: Problem) -> tuple[Array, Array, Array]:
-        moved = space_of(problem)
+        moved = problem.space()
         moved = moved.reversible() if isinstance(moved, Rows) else moved
         return moved.lift(u), moved.scores(solution.primal), problem.bounds
 
     lift_drift, score_drift, bound_drift = jax.jvp(with_point_held, primals, tangents)[1]
-    length = jnp.finfo(u.dtype).eps ** -0.45 * jnp.maximum(abs(u).max(), 1 / jnp.maximum(space.diagonal().max(), 1e-20))
+    length = jnp.finfo(u.dtype).eps ** -0.45 * jnp.maximum(
+        abs(u).max(), 1 / jnp.maximum(space.diagonal.max(), 1e-20)
+    )
     step = space.face_step(free, jax.lax.stop_gradient(length), box.tied)
     du = jnp.where((u != 0) & ~free, problem.signs * bound_drift, 0)
     dprimal, dscores, doffset = 0 * lift_drift, score_drift, 0 * du.sum()
@@ -54,4 +57,6 @@ def _tangent(primals: tuple[Problem], tangents: tuple[Problem]) -> tuple[Solutio
     solved = ~solution.witness.any()
     point = [jnp.where(solved, part, 0) for part in (du, dprimal, dscores, doffset)]
     fixed = np.zeros((), jax.dtypes.float0)
-    return solution, Solution(*point, jnp.zeros_like(u), fixed, jnp.zeros_like(u), fixed)
+    return solution, Solution(
+        *point, jnp.zeros_like(u), jnp.zeros_like(doffset), fixed, jnp.zeros_like(u), fixed
+    )

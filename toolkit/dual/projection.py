@@ -5,7 +5,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import lax
 
-from toolkit.runtime import Array, reduce_together
+from toolkit.runtime import Array
 
 MOST_TRIALS = 100
 
@@ -25,11 +25,11 @@ class Box(NamedTuple):
 
     def offsets(self, u: Array, residuals: Array, slack: Array = 0.0) -> tuple[Array, Array]:
         """The least and the greatest offset that the rows allow. At the optimum, least ≤ greatest."""
-        least, greatest = reduce_together(
-            max=[jnp.where(u < self.high, residuals - slack, -jnp.inf)],
-            min=[jnp.where(u > self.low, residuals + slack, jnp.inf)],
+        least = jnp.where(u < self.high, residuals - slack, -jnp.inf).max()
+        greatest = jnp.where(u > self.low, residuals + slack, jnp.inf).min()
+        return jnp.where(self.tied, least, jnp.maximum(least, 0)), jnp.where(
+            self.tied, greatest, jnp.minimum(greatest, 0)
         )
-        return jnp.where(self.tied, least, jnp.maximum(least, 0)), jnp.where(self.tied, greatest, jnp.minimum(greatest, 0))
 
     def violation(self, u: Array, residuals: Array, slack: Array = 0.0) -> Array:
         """How far the optimality conditions are from holding, in LIBSVM's measure."""
@@ -38,12 +38,20 @@ class Box(NamedTuple):
 
 
 def crossing(
-    box: Box, v: Array, d: Array, u: Array, level: Array, slope: Array, bracket: tuple[Array, Array], guess: Array
+    box: Box,
+    v: Array,
+    d: Array,
+    u: Array,
+    level: Array,
+    slope: Array,
+    bracket: tuple[Array, Array],
+    guess: Array,
 ) -> Array:
     """The t in `bracket` at which d·(clip(v − t d) − u) + level − slope·t crosses zero.
 
     That function falls and is piecewise linear, so Newton's method is exact once it is on the right piece.
-    Bisection takes over where it would leave the bracket.
+    Bisection takes over where it would leave the bracket. A line search, which starts from a `level`
+    above zero, is content with a twentieth of that.
     """
     eps = jnp.finfo(v.dtype).eps
 
@@ -51,14 +59,15 @@ def crossing(
         t, left, right, _, count = state
         moved = v - t * d
         clipped, free = box.clip(moved), box.free(moved)
-        excess, fall, size = reduce_together(
-            sum=[d * (clipped - u), jnp.where(free, d * d, 0), jnp.where(free, abs(d) * (abs(v) + abs(moved)), abs(d * (clipped - u)))]
-        )
-        excess += level - slope * t
+        terms, fall = d * (clipped - u), jnp.where(free, d * d, 0).sum()
+        excess = terms.sum() + level - slope * t
+        size = (abs(terms) + jnp.where(free, abs(d * v), 0)).sum()
         left, right = jnp.where(excess > 0, t, left), jnp.where(excess > 0, right, t)
         newton = t + excess / (fall + slope)
         following = jnp.where((newton > left) & (newton < right), newton, (left + right) / 2)
-        done = ~(abs(excess) > 2 * eps * (size + abs(level))) | (following == left) | (following == right)
+        done = (
+            ~(abs(excess) > 2 * eps * size + 0.05 * abs(level)) | (following == left) | (following == right)
+        )
         return jnp.where(done, t, following), left, right, done, count + 1
 
     start = (jnp.clip(guess, *bracket), *bracket, False, 0)
@@ -67,7 +76,7 @@ def crossing(
 
 def shift_onto(box: Box, v: Array, u: Array, guess: Array = 0.0) -> Array:
     """The s for which clip(v − s) has the sum of u, a point in the box."""
-    greatest, least = reduce_together(max=[v - u], min=[v - u])
+    greatest, least = (v - u).max(), (v - u).min()
     bracket = jnp.where(box.tied, least, 0), jnp.where(box.tied, greatest, 0)
     return crossing(box, v, jnp.ones_like(v), u, 0.0, 0.0, bracket, guess)
 

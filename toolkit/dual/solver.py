@@ -1,49 +1,28 @@
 """The one SVM solver: plain projected-gradient steps while they pay, then implicit ones until optimal."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
-import jax
 import jax.numpy as jnp
 from jax import lax
 
-from toolkit.dual import explicit, implicit
-from toolkit.dual.optimality import Dual, offset_of, rounding, tidied
-from toolkit.dual.projection import Box, project
-from toolkit.dual.spaces import LARGEST_FACE, Features, Gram, Rows, Space
-from toolkit.kernels import Kernel
+from toolkit.dual import blocks, explicit, implicit
+from toolkit.dual.optimality import offset_of, rounding, tidied
+from toolkit.dual.problem import Dual, Point, Problem
+from toolkit.dual.projection import project
+from toolkit.dual.spaces import LARGEST_FACE, Features, Rows
 from toolkit.results import Status
-from toolkit.runtime import Array, compiled, pytree, static
+from toolkit.runtime import Array, compiled
 
-import os
-FEW_FEATURES = 512
-"""A linear problem with no more features, or no more rows, is solved on the features themselves."""
-STORED_ROWS = 1024
-"""Up to this many rows, the Gram matrix is kept."""
-HANDOVER = float(os.environ.get("HO", 1e-3))
+HANDOVER = 0.9 * implicit.FOUND
 """The violation at which plain steps have all but found the support."""
-EX = int(os.environ.get("EX", 5))
+MOST_SIFTS = 12
+WORK_PER_CALL = 1e9
+"""Arithmetic in one compiled call. Between calls, Python can show progress and answer Ctrl-C."""
 
-
-@pytree
-class Problem:
-    """Checked inputs. A row with a bound of 0 takes no part, and padding is made of such rows."""
-
-    X: Array
-    signs: Array
-    bounds: Array
-    kernel: Kernel
-    tied: Array
-    """Whether the offset is free, which ties Σu to 0."""
-    centre: Array
-    start: Array | None
-    tol: Array
-    max_steps: Array
-
-    @property
-    def on_features(self) -> bool:
-        return self.kernel.name == "linear" and min(self.X.shape) <= FEW_FEATURES
+Repeat: TypeAlias = Callable[[Callable[[Any], Array], Callable[[Any], Any], Any], Any]
 
 
 class Solution(NamedTuple):
@@ -54,101 +33,143 @@ class Solution(NamedTuple):
     offset: Array
     """For the centred rows."""
     noise: Array
+    dual_value: Array
     status: Array
     witness: Array
     steps: Array
 
 
-def space_of(problem: Problem) -> Space:
-    X = jnp.where(problem.bounds[:, None] > 0, problem.X - problem.centre, 0)
-    constant = jnp.asarray(1 - problem.tied, X.dtype)
-    if problem.on_features:
-        return Features.of(jnp.c_[jnp.full(len(X), constant), X], jnp.pad(problem.centre, (1, 0)))
-    if len(X) <= STORED_ROWS:
-        return Gram(K=problem.kernel.gram(X, X) + constant)
-    norms = jax.vmap(lambda x: problem.kernel.gram(x[None], x[None])[0, 0])(X) + constant
-    return Rows(X=X, kernel=problem.kernel, constant=constant, norms=norms)
-
-
-def dual_of(problem: Problem) -> Dual:
-    space, signed = space_of(problem), problem.signs * problem.bounds
-    box = Box(jnp.where(problem.signs < 0, signed, 0), jnp.where(problem.signs < 0, 0, signed), problem.tied)
-    return Dual(space, box, problem.signs - _plain_offset(problem, space), problem.tol)
-
-
-def _plain_offset(problem: Problem, space: Space) -> Array:
-    """With a tiny C the offset is nearly the heavier class's sign. Taking that out keeps the scores' digits."""
-    tiny = problem.bounds.sum() * space.diagonal().max() < 1e-2
-    return lax.stop_gradient(jnp.where(tiny & problem.tied, jnp.sign(problem.signs @ problem.bounds), 0))
+def _at(dual: Dual, u: Array, count: Array) -> Point:
+    primal = dual.space.lift(u)
+    return Point(u, primal, dual.space.scores(primal), count)
 
 
 @compiled
-def _open(problem: Problem) -> tuple[Dual, explicit.Blocks]:
-    dual = dual_of(problem)
-    u = scores = jnp.zeros_like(dual.z)
+def _open(problem: Problem) -> tuple[Dual, Point]:
+    dual, count = problem.dual(), jnp.zeros((), int)
     if problem.start is not None:
-        u = project(dual.box, problem.start * problem.signs)
-        scores = dual.space.scores(dual.space.lift(u))
-    return dual, explicit.Blocks(u, scores, jnp.zeros(len(u), int), jnp.zeros((), int))
-
-
-def _handover(dual: Dual) -> Array:
-    return jnp.where(dual.tol > 0, dual.tol, HANDOVER)
+        return dual, _at(dual, project(dual.box, problem.start * problem.signs), count)
+    zeros = jnp.zeros_like(dual.z)
+    return dual, Point(zeros, dual.space.lift(zeros), zeros, count)
 
 
 @compiled
-def _descend_whole(dual: Dual, state: explicit.Blocks, max_steps: Array) -> explicit.Blocks:
+def _refresh(dual: Dual, point: Point) -> Point:
+    """The point with its scores computed anew, in full precision."""
+    return _at(dual, tidied(dual, point.u), point.count)
+
+
+def _plain_goal(dual: Dual) -> Array:
+    return jnp.where(dual.tol > 0, 0.9 * dual.tol, HANDOVER)
+
+
+@compiled
+def _descend_whole(dual: Dual, point: Point) -> Point:
     space = dual.space
-    # A face step costs about as much as one plain step per feature.
-    budget = EX + space.X.shape[1] // 4 if isinstance(space, Features) else 2 * len(state.u) + 50
-    u, scores, count = explicit.descend(space, dual.box, dual.z, state.u, state.Ku, _handover(dual), jnp.minimum(budget, max_steps))
-    return state._replace(u=u, Ku=scores, count=count)
+    # About the cost of a few face steps.
+    budget = 8 + space.X.shape[1] // 4 if isinstance(space, Features) else 50 + len(point.u) // 2
+    u, count = explicit.descend(
+        space, dual.box, dual.z, point.u, point.scores, _plain_goal(dual), jnp.minimum(budget, dual.max_steps)
+    )
+    return _refresh(dual, point._replace(u=u, count=count))
 
 
 @compiled
-def _descend_block(dual: Dual, state: explicit.Blocks) -> explicit.Blocks:
-    assert isinstance(dual.space, Rows)
-    return explicit.descend_block(explicit.in_float32(dual.space), dual.box, dual.z, _handover(dual), state)
-
-
-@compiled
-def _blocks_pay(dual: Dual, state: explicit.Blocks, max_steps: Array) -> Array:
+def _blocks_pay(dual: Dual, point: Point) -> Array:
     """Go on unless done, or crawling on a face that is small enough for exact steps."""
-    crawling = state.count > 20 + 16 * len(state.u) // explicit.block_size()
-    fits = dual.box.free(state.u).sum() < 0.8 * LARGEST_FACE
-    return (dual.box.violation(state.u, dual.z - state.Ku) > 0.98 * _handover(dual)) & (state.count < max_steps) & ~(crawling & fits)
+    crawling = point.count > 20 + 16 * len(point.u) // blocks.block_size(len(point.u))
+    fits = dual.box.free(point.u).sum() < 0.8 * LARGEST_FACE
+    unfinished = dual.box.violation(point.u, dual.z - point.scores) > _plain_goal(dual) / 0.9
+    return unfinished & (point.count < dual.max_steps) & ~(crawling & fits)
+
+
+_descend_round = compiled(lambda dual, point: blocks.descend_round(dual, point, _plain_goal(dual)))
+
+
+class _Sifting(NamedTuple):
+    point: Point
+    agreement: Array
+    witness: Array
+    rounds_left: Array
+
+
+def _sift_size(problem: Problem) -> int:
+    return max(1024, 16 * problem.X.shape[1])
 
 
 @compiled
-def _refresh(dual: Dual, state: explicit.Blocks) -> explicit.Blocks:
-    u = tidied(dual, state.u)
-    return state._replace(u=u, Ku=dual.space.scores(dual.space.lift(u)))
+def _begin_sifting(problem: Problem, point: Point) -> _Sifting:
+    scattered = jnp.arange(len(point.u), dtype=point.u.dtype) * 0.618034 % 1  # so the first block is a sample
+    return _Sifting(point, scattered, point.u, jnp.where(jnp.isinf(problem.bounds).any(), MOST_SIFTS, 0))
 
 
 @compiled
-def _steps_remain(dual: Dual, state: implicit.Iterate, max_steps: Array) -> Array:
-    return (state.status == implicit.UNFINISHED) & (state.count < max_steps)
+def _sift(problem: Problem, dual: Dual, state: _Sifting) -> _Sifting:
+    """A hard margin rests on few rows. Solve for the block that does worst, and see which rows object."""
+    need = jnp.where(problem.bounds > 0, -state.agreement, -jnp.inf).astype(jnp.float32)
+    rows = lax.top_k(jnp.where(state.point.u != 0, jnp.inf, need), _sift_size(problem))[1]
+    budget = problem.max_steps - state.point.count
+    part = solve(
+        replace(
+            problem,
+            X=problem.X[rows],
+            signs=problem.signs[rows],
+            bounds=problem.bounds[rows],
+            max_steps=budget,
+        )
+    )
+    u, witness = (jnp.zeros_like(dual.z).at[rows].set(values) for values in (part.u, part.witness))
+    point = Point(u, part.primal, dual.space.scores(part.primal), state.point.count + part.steps)
+    agreement = problem.signs * (point.scores + part.offset)
+    objected = ((agreement < 1) & (problem.bounds > 0)).at[rows].set(False).any()
+    return _Sifting(point, agreement, witness, jnp.where(objected & ~witness.any(), state.rounds_left - 1, 0))
 
 
 @compiled
-def _close(problem: Problem, dual: Dual, end: implicit.Iterate) -> Solution:
-    offset = offset_of(dual, end.u, end.primal, end.scores) + _plain_offset(problem, dual.space)
-    point = [jnp.where(end.status == Status.NOT_SEPARABLE, 0, part) for part in (end.u, end.primal, end.scores, offset)]
-    return Solution(*point, rounding(dual, end.u, end.primal), end.status, end.witness, end.count)
+def _steps_remain(dual: Dual, state: implicit.Iterate) -> Array:
+    return (state.status == implicit.UNFINISHED) & (state.point.count < dual.max_steps)
 
 
-_begin, _face_step = compiled(implicit.begin), compiled(implicit.face_step)
+@compiled
+def _face_steps(dual: Dual, state: implicit.Iterate) -> implicit.Iterate:
+    """As many face steps as take a moment."""
+    work = len(dual.z) * (len(state.point.primal) + 20) ** 2
+    last = state.point.count + 1 + int(WORK_PER_CALL / work)
+    return lax.while_loop(
+        lambda s: _steps_remain(dual, s) & (s.point.count < last), partial(implicit.face_step, dual), state
+    )
 
-Repeat: TypeAlias = Callable[[Callable[[Any], Array], Callable[[Any], Any], Any], Any]
+
+@compiled
+def _close(dual: Dual, end: implicit.Iterate) -> Solution:
+    u, primal, scores, count = end.point
+    primal, square = dual.space.settled(u, primal, scores)
+    reached = u, primal, scores, offset_of(dual, end.point) + dual.lean
+    u, primal, scores, offset = (jnp.where(end.status == Status.NOT_SEPARABLE, 0, part) for part in reached)
+    value = abs(u).sum() - square / 2
+    return Solution(
+        u, primal, scores, offset, rounding(dual, end.point), value, end.status, end.witness, count
+    )
+
+
+_begin = compiled(implicit.begin)
 
 
 def solve(problem: Problem, repeat: Repeat = lax.while_loop) -> Solution:
     """Solve the dual. A Python `repeat` runs each step as its own call, and compiles only those needed."""
-    dual, state = _open(problem)
+    dual, point = _open(problem)
+    witness = None
     if isinstance(dual.space, Rows):
-        pays = partial(_blocks_pay, dual, max_steps=problem.max_steps)
-        state = repeat(pays, lambda state: _refresh(dual, repeat(pays, partial(_descend_block, dual), state)), state)
+        pays, step = partial(_blocks_pay, dual), partial(_descend_round, dual)
+        point = repeat(pays, lambda point: _refresh(dual, repeat(pays, step, point)), point)
+    elif problem.on_features and problem.start is None and len(problem.X) >= 4 * _sift_size(problem):
+        sifted = repeat(
+            lambda s: s.rounds_left > 0, partial(_sift, problem, dual), _begin_sifting(problem, point)
+        )
+        point, witness = sifted.point, sifted.witness
     else:
-        state = _refresh(dual, _descend_whole(dual, state, problem.max_steps))
-    remain = partial(_steps_remain, dual, max_steps=problem.max_steps)
-    return _close(problem, dual, repeat(remain, partial(_face_step, dual), _begin(dual, state.u, state.Ku, state.count)))
+        point = _descend_whole(dual, point)
+    start = _begin(dual, point, witness)
+    if repeat is lax.while_loop:
+        return _close(dual, repeat(partial(_steps_remain, dual), partial(implicit.face_step, dual), start))
+    return _close(dual, repeat(partial(_steps_remain, dual), partial(_face_steps, dual), start))

@@ -10,8 +10,9 @@ from jax import lax
 
 from toolkit.dual.derivative import solve_differentiably
 from toolkit.dual.fit import Fit, Separability
-from toolkit.dual.solver import FEW_FEATURES, STORED_ROWS, Problem, Solution, solve
-from toolkit.dual.witness import clash, confirmed_under
+from toolkit.dual.problem import FEW_FEATURES, STORED_ROWS, Problem
+from toolkit.dual.solver import Solution, solve
+from toolkit.dual.witness import clash, confirmed_under, normalised
 from toolkit.kernels import Kernel, check_kernel
 from toolkit.patterns import (
     Classes,
@@ -30,29 +31,22 @@ from toolkit.runtime import Array, compiled, floats_as, is_traced, precision, to
 
 EXACT_ROWS = 4096
 """Past this many rows, a kernel problem stops at `LARGE_TOL` unless `tol` is given."""
-LARGE_TOL = 5e-4
-"""Half of LIBSVM's default, in the same measure."""
-QUICK_WORK = 2e7
-"""A problem with more arithmetic per step runs one step per call, for the sake of progress and Ctrl-C."""
+LARGE_TOL = 1e-3
+"""LIBSVM's default, in the same measure."""
+QUICK_SIZE = 2**18
+"""A problem with more entries, or many rows, runs one step per call, for the sake of progress and Ctrl-C."""
 
 
 def _report(problem: Problem, solution: Solution) -> dict[str, Array]:
     """What a user wants to know, from the multipliers."""
-    u, primal, scores, offset, noise, status, witness, steps = solution
+    u, primal, scores, offset, noise, dual_value, status, witness, steps = solution
     bounds, used, eps = problem.bounds, problem.bounds > 0, jnp.finfo(u.dtype).eps
-    X = problem.X - problem.centre
     agreement = problem.signs * (scores + offset)
     if problem.on_features:
-        features = jnp.c_[jnp.full(len(X), 1 - problem.tied, X.dtype), X]
-        lifted, blur = u @ features, 16 * eps * (abs(u) @ abs(features))
-        # Weights that are all cancellation and move no score are zero, as on XOR.
-        cancelled = jnp.all(abs(primal) <= blur) & (abs(scores).max() < 64 * eps)
-        w, constant = jnp.where(cancelled, 0, primal[1:]), primal[0]
-        square = w @ w + constant**2
-        dual_square = jnp.sum(jnp.clip(primal, lifted - 8 * blur, lifted + 8 * blur) ** 2)
+        w, constant, square = primal[1:], primal[0], primal @ primal
     else:
-        w, constant = u @ X if problem.kernel.name == "linear" else None, jnp.where(problem.tied, 0, u.sum())
-        square = dual_square = jnp.maximum(u @ scores, 0)
+        w = u @ (problem.X - problem.centre) if problem.kernel.name == "linear" else None
+        constant, square = jnp.where(problem.tied, 0, u.sum()), jnp.maximum(u @ scores, 0)
     offset = offset + constant - (0 if w is None else w @ problem.centre)
 
     hard = jnp.isinf(bounds)
@@ -61,10 +55,10 @@ def _report(problem: Problem, solution: Solution) -> dict[str, Array]:
     # A hard margin's primal point is feasible only once it is stretched to meet every constraint.
     nearest = jnp.where(hard, agreement, 1).min()
     feasible = jnp.where(nearest > 0, objective / nearest**2, jnp.inf)
-    gap = jnp.maximum(1 - (abs(u).sum() - dual_square / 2) / feasible, 0)
+    gap = jnp.maximum(1 - dual_value / feasible, 0)
     apart = status != Status.NOT_SEPARABLE
     margin = jnp.where(square > 0, lax.rsqrt(jnp.where(square > 0, square, 1)), jnp.where(apart, jnp.inf, 0))
-    valid = jnp.isfinite(problem.signs @ X).all() & jnp.all(bounds >= 0) & (problem.kernel.gamma > 0)
+    valid = jnp.isfinite(problem.signs @ problem.X).all() & jnp.all(bounds >= 0) & (problem.kernel.gamma > 0)
     valid &= jnp.any(used & (problem.signs > 0)) & jnp.any(used & (problem.signs < 0))
     spoil = jnp.where(valid, 1, jnp.nan)  # a traced call cannot raise
     return {
@@ -100,7 +94,9 @@ def _solve_in_steps(problem: Problem) -> dict[str, Array]:
         return _report_alone(problem, solve(problem, repeat))
 
 
-def _verdict(problem: Problem, status: Status, witness: np.ndarray) -> tuple[Status, np.ndarray | None]:
+def _verdict(
+    problem: Problem, status: Status, witness: np.ndarray, alpha: np.ndarray
+) -> tuple[Status, np.ndarray | None]:
     """NOT_SEPARABLE stands only with a witness that has been confirmed."""
     if status == Status.CONVERGED or not np.isinf(problem.bounds).any():
         return status, None
@@ -108,6 +104,9 @@ def _verdict(problem: Problem, status: Status, witness: np.ndarray) -> tuple[Sta
     X, signs, found = problem.X[rows], problem.signs[rows], None
     if status == Status.NOT_SEPARABLE:
         status, found = Status.STALLED, confirmed_under(problem.kernel, X, signs, witness[rows])
+    elif status == Status.STALLED and problem.kernel.function is None and alpha.any():
+        # Multipliers that outgrew the precision are a rough witness, which the check may sharpen.
+        found = confirmed_under(problem.kernel, X, signs, normalised(alpha[rows], signs))
     if found is None or len(rows) <= EXACT_ROWS:
         found = found if (simplest := clash(X, signs)) is None else simplest
     return (status, None) if found is None else (Status.NOT_SEPARABLE, np.bincount(rows, found, len(witness)))
@@ -133,10 +132,14 @@ def _weights(sample_weight: Any, signs: Array, classes: Classes) -> Array:
     if is_traced(weights):
         return weights
     if weights.min() < 0:
-        raise ValueError(f"sample_weight cannot be negative, but is {weights.min():g} in row {weights.argmin()}.")
+        raise ValueError(
+            f"sample_weight cannot be negative, but is {weights.min():g} in row {weights.argmin()}."
+        )
     for sign, label in zip((-1, 1), classes):
         if not is_traced(signs) and not weights[signs == sign].any():
-            raise ValueError(f"sample_weight is zero on every row of class {label!r}, which leaves one class.")
+            raise ValueError(
+                f"sample_weight is zero on every row of class {label!r}, which leaves one class."
+            )
     return weights.copy()
 
 
@@ -152,7 +155,11 @@ def _start(start: Any, rows: int) -> Array | None:
 def _padded(problem: Problem) -> Problem:
     """The same problem in one of a few shapes, so that small data sets share their compiled code."""
     rows, features = problem.X.shape
-    few = (32, 128, 512, 2048) if problem.kernel.name == "linear" else (32, 128, 384, STORED_ROWS, 2048, EXACT_ROWS)
+    few = (
+        (32, 128, 512, 2048)
+        if problem.kernel.name == "linear"
+        else (32, 128, 384, STORED_ROWS, 2048, EXACT_ROWS)
+    )
     height = padded_size(rows, few)
     width = features if problem.kernel.function or rows > few[-1] else padded_size(features, (7, 15, 31, 64))
     return replace(
@@ -215,16 +222,25 @@ def svm(
         report = _solve_traced(floats_as(problem, float_type(X)))
     else:
         padded = _padded(problem)
-        work = padded.X.size * min(padded.X.shape) if padded.on_features else len(padded.X) ** 2 * 16
+        quick = padded.X.size <= QUICK_SIZE and len(padded.X) <= (2048 if padded.on_features else STORED_ROWS)
         with precision():
-            report = to_host((_solve_at_once if work <= QUICK_WORK else _solve_in_steps)(padded))
+            report = to_host((_solve_at_once if quick else _solve_in_steps)(padded))
         if not np.isfinite(report["objective"] + report["offset"]):
             raise ValueError(f"The {function} gives NaN or overflows on these data. Rescale X, or lower C.")
         X = padded.X[:rows, :features]
         report |= {name: report[name][:rows] for name in ("alpha", "witness")}
         report |= {name: int(report[name]) for name in ("errors", "steps")}
         report["w"] = None if report["w"] is None else report["w"][:features]
-        report["status"], report["witness"] = _verdict(problem, Status(int(report["status"])), report["witness"])
+        report["status"], report["witness"] = _verdict(
+            problem, Status(int(report["status"])), report["witness"], report["alpha"]
+        )
+        if report["witness"] is not None:  # whatever the solver had reached means nothing
+            report |= {
+                name: 0.0 * report[name]
+                for name in ("alpha", "offset", "w", "objective")
+                if report[name] is not None
+            }
+            report |= {"margin": 0.0, "gap": np.inf, "errors": int(np.count_nonzero(weights))}
     return Fit(
         name="SVM",
         classes=classes,

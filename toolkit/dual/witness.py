@@ -29,9 +29,12 @@ def clash(X: np.ndarray, signs: np.ndarray) -> np.ndarray | None:
 def _overlap(features: np.ndarray, signs: np.ndarray, witness: np.ndarray, offset: bool) -> np.ndarray | None:
     """A sharpened witness if its rows span the data with room to spare, so that no rounding can part them."""
     used = witness > 1e-6 * witness.max()
-    patterns = np.c_[np.full(len(signs), float(offset)), features - offset * features[used][0]] * signs[:, None]
+    patterns = (
+        np.c_[np.full(len(signs), float(offset)), features - offset * features[used][0]] * signs[:, None]
+    )
     size, spread = np.r_[1, abs(features).max(0)], abs(patterns).max(0)
-    varies = spread > 0
+    if not (varies := spread > 0).any():
+        return None
     patterns, rounding = patterns[:, varies] / spread[varies], EPS * (size[varies] / spread[varies]).max()
     basis, values, directions = np.linalg.svd(patterns[used], full_matrices=False)
     rank = (values > 1e3 * rounding * values[0]).sum()
@@ -48,7 +51,9 @@ def _overlap(features: np.ndarray, signs: np.ndarray, witness: np.ndarray, offse
 def _fewest_rows(features: np.ndarray, signs: np.ndarray, witness: np.ndarray) -> np.ndarray:
     """The same witness on at most d + 2 rows (Carathéodory). Rows leave in groups, half of them a round."""
     features = features - features[witness.argmax()]
-    points = np.c_[signs > 0, signs < 0, signs[:, None] * features / (abs(features).max(0) + np.finfo(float).tiny)]
+    points = np.c_[
+        signs > 0, signs < 0, signs[:, None] * features / (abs(features).max(0) + np.finfo(float).tiny)
+    ]
     points, witness = points[:, points[witness > 0].any(0)], witness.copy()
     while len(rows := np.flatnonzero(witness)) > (most := points.shape[1]):
         groups = np.array_split(rows, min(len(rows), 2 * most))
@@ -57,17 +62,21 @@ def _fewest_rows(features: np.ndarray, signs: np.ndarray, witness: np.ndarray) -
         moves, kept = np.linalg.qr(means, "complete")[0][:, most:], totals.copy()
         while moves.size:  # each move keeps the weighted sum, and goes on until a group is empty
             move = moves[:, 0]
-            leaving = np.divide(abs(move), kept, out=np.zeros_like(kept), where=kept > 0).argmax()
+            leaving = (abs(move) / (kept + EPS**2)).argmax()
             kept = np.maximum(kept - move * (kept[leaving] / move[leaving]), 0)
             kept[leaving], pivot = 0, abs(moves[leaving]).argmax()
-            moves = np.delete(moves - np.outer(moves[:, pivot], moves[leaving] / moves[leaving, pivot]), pivot, 1)
+            moves = np.delete(
+                moves - np.outer(moves[:, pivot], moves[leaving] / moves[leaving, pivot]), pivot, 1
+            )
             moves[leaving] = 0
         for group, factor in zip(groups, kept / totals):
             witness[group] *= factor
     return witness
 
 
-def confirmed(features: np.ndarray, signs: np.ndarray, witness: np.ndarray, offset: bool = True) -> np.ndarray | None:
+def confirmed(
+    features: np.ndarray, signs: np.ndarray, witness: np.ndarray, offset: bool = True
+) -> np.ndarray | None:
     """The witness, once it is known to rule out even a margin thinner than rounding. Otherwise None.
 
     Floats can tell where the hulls overlap. Where they only touch, exact arithmetic decides.
@@ -84,7 +93,9 @@ def confirmed(features: np.ndarray, signs: np.ndarray, witness: np.ndarray, offs
     return None if exact is None else _fewest_rows(features, signs, np.array(list(map(float, exact))))[:rows]
 
 
-def confirmed_under(kernel: Kernel, X: np.ndarray, signs: np.ndarray, witness: np.ndarray) -> np.ndarray | None:
+def confirmed_under(
+    kernel: Kernel, X: np.ndarray, signs: np.ndarray, witness: np.ndarray
+) -> np.ndarray | None:
     """`confirmed`, in a kernel's feature space."""
     if kernel.name == "linear":
         return confirmed(X, signs, witness)

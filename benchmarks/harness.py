@@ -1,0 +1,66 @@
+"""Times each side of a case in a fresh process, so that its first call and its peak memory are its own."""
+
+import resource
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+WARM_SECONDS = 1.5
+"""Warm calls repeat for about this long. The quickest counts."""
+
+
+class Side(NamedTuple):
+    call: Callable[[], Any]
+    answer: Callable[[Any], Any] = np.asarray
+    """Turns the call's result into numbers to compare. It is not timed."""
+
+
+def same(ours: Any, theirs: Any) -> bool:
+    return bool(np.abs(ours - theirs).max() <= 1e-7 * np.abs(theirs).max())
+
+
+def no_worse(ours: Any, theirs: Any) -> bool:
+    """For objectives to minimise: close to the peer's, and at least as low."""
+    return bool(np.all(ours <= theirs + 1e-9 * np.abs(theirs)) and np.allclose(ours, theirs, rtol=0.05))
+
+
+@dataclass(frozen=True)
+class Case:
+    label: str
+    build: Callable[..., dict[str, Side]]
+    """From a random generator and `arguments` to the sides by name, the toolkit's first."""
+    arguments: tuple[Any, ...] = ()
+    agree: Callable[[Any, Any], bool] = same
+
+
+class Measure(NamedTuple):
+    name: str
+    sides: int
+    first: float
+    warm: float
+    megabytes: float
+    answer: Any
+
+
+def measure(case: Case, index: int, seed: int) -> Measure:
+    sides = case.build(np.random.default_rng(seed), *case.arguments)
+    name, side = list(sides.items())[index]
+    times: list[float] = []
+    while len(times) < 2 or sum(times[1:]) < WARM_SECONDS:
+        start = time.perf_counter()
+        result = jax.block_until_ready(side.call())
+        times.append(time.perf_counter() - start)
+    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
+    return Measure(name, len(sides), times[0], min(times[1:]), megabytes, side.answer(result))
+
+
+def linear_data(rng: np.random.Generator, rows: int, features: int, flipped: float = 0) -> tuple[Any, Any]:
+    X = rng.normal(size=(rows, features))
+    scores = X @ rng.normal(size=features)
+    return X, np.where((scores > np.median(scores)) != (rng.random(rows) < flipped), 1.0, -1.0)

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from toolkit import criteria, datasets, estimators, kernels, plot, schedules, symbolic
+    from toolkit import criteria, datasets, estimators, plot, schedules, symbolic
     from toolkit.algorithms.gradient import descend, lms, newton, pegasos, relaxation
     from toolkit.algorithms.machines import linear_machine
     from toolkit.algorithms.perceptrons import (
@@ -37,7 +37,7 @@ _HOMES = {
     "results": ("Status",),
     "surfaces": ("evaluate", "landscape"),
 }
-_MODULES = ("criteria", "datasets", "estimators", "kernels", "plot", "schedules", "symbolic")
+_MODULES = ("criteria", "datasets", "estimators", "plot", "schedules", "symbolic")
 
 
 def __getattr__(name: str) -> Any:

@@ -62,6 +62,11 @@ def compiled(function: Callable[..., T], **options: Any) -> Callable[..., T]:
     return jax.jit(precise, **options)
 
 
+def outermost(function: Callable[..., T], **options: Any) -> Callable[..., T]:
+    """`compiled` for ordinary calls alone, which may ask XLA for vectors wider than its default 256 bits."""
+    return compiled(function, compiler_options={"xla_cpu_prefer_vector_width": 512}, **options)
+
+
 def to_host(tree: T) -> T:
     """NumPy copies, since a float64 JAX array drops to float32 outside `precision`."""
     return jax.tree.map(lambda leaf: np.array(leaf)[()], tree)
@@ -138,23 +143,18 @@ def _is_plain(jaxpr: Jaxpr) -> bool:
     return True
 
 
-def _as_one_kernel(function: Callable[[T], T], state: T) -> T:
-    call = jax.jit(lambda state: function(state))
-    leaves, tree = jax.tree.flatten(call(state))
-    if _is_plain(call.trace(state).jaxpr.jaxpr):
+def fused(function: Callable[..., T], *args: Any) -> T:
+    """`function(*args)`, with a hint that a CPU should compile it as a single function.
+
+    Otherwise XLA dispatches a loop's operations one by one, at up to 50 times their cost. It declines the
+    hint if any level holds more than eight operations on large arrays, so long steps nest these calls.
+    The function must compute its result's first leaf, and not just pass it on.
+    """
+    call = jax.jit(lambda *args: function(*args))
+    leaves, tree = jax.tree.flatten(call(*args))
+    if on_cpu() and _is_plain(call.trace(*args).jaxpr.jaxpr):
         leaves[0] = set_xla_metadata(leaves[0], xla_cpu_small_call="true", inlineable="false")
     return tree.unflatten(leaves)
-
-
-def tight_loop(unfinished: Callable[[T], Array], step: Callable[[T], T], state: T) -> T:
-    """`lax.while_loop` for steps of a few nanoseconds. The step must change the state's first leaf.
-
-    On a CPU, XLA dispatches a loop's operations one by one, at up to 50 times their cost. The hint asks
-    for a single function instead. The step gets it too, or XLA would prefer to spread it over threads.
-    """
-    if not on_cpu():
-        return lax.while_loop(unfinished, step, state)
-    return _as_one_kernel(lambda s: lax.while_loop(unfinished, lambda s: _as_one_kernel(step, s), s), state)
 
 
 def floats_as(tree: T, dtype: Any) -> T:

@@ -25,7 +25,7 @@ from toolkit.patterns import (
     padded_size,
     sign_patterns,
 )
-from toolkit.runtime import Array, compiled, is_traced, precision, program, pytree, static
+from toolkit.runtime import Array, compiled, is_traced, outermost, precision, program, pytree, static
 
 UNROLL = 8
 """Patterns added per sweep of the image. A plain `vmap` over them all would store every score."""
@@ -131,8 +131,7 @@ def _sweep(criterion: Criterion, rows: Array, count: Array, s: Array, t: Array) 
 
 
 _sweep_traced = compiled(_sweep, static_argnames="count")
-# XLA stops at 256-bit vectors unless asked, and only an outermost `jit` may ask.
-_sweep_wide = compiled(_sweep, compiler_options={"xla_cpu_prefer_vector_width": 512})
+_sweep_wide = outermost(_sweep)
 
 
 def _check_runs(around: Any, width: int) -> tuple[list[Run], np.ndarray]:
@@ -264,7 +263,7 @@ def landscape(
     xp, count, dtype = jnp if traced else np, len(X), patterns.Y.dtype
     s, t = (xp.linspace(*ends, resolution, dtype=dtype) for ends in extent.reshape(2, 2))
     plane = xp.vstack([origin, directions]).astype(dtype)
-    with precision(traced), jax.default_matmul_precision("highest"):
+    with precision(traced), jax.default_matmul_precision("highest" if traced else None):
         scores = patterns.Y[:count, :width] @ plane.T
         rows = xp.column_stack([scores, patterns.b[:count], patterns.norm2[:count]])
         if traced:

@@ -12,7 +12,7 @@ from toolkit.descent.journal import NOTES, Journal
 from toolkit.descent.rules import UNFINISHED, Rule, Standing, Visit, separated, slope
 from toolkit.patterns import LANES, Patterns
 from toolkit.results import Status
-from toolkit.runtime import Array, compiled, one_at_a_time, tight_loop
+from toolkit.runtime import Array, compiled, fused, one_at_a_time, outermost
 from toolkit.schedules import Schedule
 
 RUNAWAY = 1e12
@@ -74,13 +74,22 @@ class Outcome(NamedTuple):
 
 def _dot(u: Array, v: Array) -> Array:
     """u·v, summed lane by lane so that it compiles to vector instructions."""
-    return (u * v).sum() if len(u) % LANES else (u * v).reshape(-1, LANES).sum(0).sum()
+    if len(u) % LANES or len(u) == LANES:
+        return (u * v).sum()
+    return lax.optimization_barrier((u * v).reshape(-1, LANES).sum(0)).sum()
 
 
 def _slack(walk: Walk) -> Array:
     """How far each weight may be from its value on paper."""
     eps = jnp.finfo(walk.a.dtype).eps
-    return 2 * eps * lax.stop_gradient(jnp.minimum(walk.wear, walk.wear.max() / jnp.sqrt(eps)))
+    # The cap keeps a long float32 run from calling every score a tie.
+    most = (abs(walk.a) + walk.travelled / (walk.corrections + 1)) / jnp.sqrt(eps)
+    return 2 * eps * lax.stop_gradient(jnp.minimum(walk.wear, most))
+
+
+def _may_tie(walk: Walk, distance: Array, norm2: Array) -> Array:
+    """A cheap test that rules out nearly every tie, before the slack is summed."""
+    return abs(distance) < 4 * jnp.finfo(norm2.dtype).eps * walk.reach * jnp.sqrt(norm2)
 
 
 def _snap(score: Array, b: Array, slack: Array) -> Array:
@@ -93,7 +102,9 @@ def _snap(score: Array, b: Array, slack: Array) -> Array:
 
 def _stand(job: Job, walk: Walk, a: Array, small_gradient: Array) -> Standing:
     Y, b, norm2, _ = job.patterns
-    raw, slack = Y @ a, (abs(Y) * _slack(walk)).sum(1)
+    raw = Y @ a
+    near = _may_tie(walk, raw - b, norm2) | _may_tie(walk, raw, norm2)
+    slack = lax.cond(near.any(), lambda: abs(Y) @ _slack(walk), lambda: jnp.zeros_like(raw))
     scores = _snap(raw, b, slack)
     wrong = ~(raw > slack) & job.patterns.real
     return Standing(
@@ -103,40 +114,67 @@ def _stand(job: Job, walk: Walk, a: Array, small_gradient: Array) -> Standing:
 
 def _count(walk: Walk, a: Array, length: Array, effect: Array, notes: list[Array]) -> Walk:
     """Enter a correction in the books."""
-    corrections, travelled = walk.corrections + 1, walk.travelled + length
+
+    def tally(length: Array, effect: Array, *totals: Array) -> tuple[Array, ...]:
+        corrections, travelled, reach, largest = totals
+        return corrections + 1, travelled + length, reach + travelled + length, jnp.maximum(largest, effect)
+
+    corrections, travelled, reach, largest = fused(
+        tally, length, effect, walk.corrections, walk.travelled, walk.reach, walk.largest
+    )
     walk = walk._replace(
         a=a,
         wear=walk.wear + abs(a),
         travelled=travelled,
-        reach=walk.reach + travelled,
-        largest=jnp.maximum(walk.largest, effect),
+        reach=reach,
+        largest=largest,
         corrections=corrections,
     )
     if walk.journal is None:
         return walk
-    entry = jnp.stack([jnp.asarray(note, a.dtype) for note in notes])
-    return walk._replace(notes=entry, journal=walk.journal.write(corrections, entry, a))
+
+    def record(journal: Journal) -> tuple[Array, Journal]:
+        entry = jnp.stack([jnp.asarray(note, a.dtype) for note in notes])
+        return entry, journal.write(corrections, entry, a)
+
+    entry, journal = fused(record, walk.journal)
+    return walk._replace(notes=entry, journal=journal)
 
 
 def _visit(job: Job, epoch: Array, walk: Walk) -> Walk:
     """Show the rule one pattern."""
     at = partial(lax.dynamic_index_in_dim, keepdims=False, allow_negative_indices=False)
     row = walk.position if job.order is None else at(job.order, walk.position)
-    y, b, norm2 = (at(column, row) for column in job.patterns[:3])
-    raw = _dot(y, walk.a)
-    near = (raw - b) ** 2 <= (4 * jnp.finfo(y.dtype).eps * walk.reach) ** 2 * norm2
-    score = lax.cond(near, lambda: _snap(raw, b, _dot(abs(y), _slack(walk))), lambda: raw)
-    k = epoch.astype(y.dtype) * job.patterns.count + walk.position + 1
-    visit = Visit(y, score, b, norm2, jnp.asarray(job.schedule(k), y.dtype), row, k)
+
+    def see(score: Array) -> Visit:
+        """Called where it is used, so that the row is read in place and never copied."""
+        y, b, norm2 = (at(column, row) for column in job.patterns[:3])
+        k = epoch.astype(y.dtype) * job.patterns.count + walk.position + 1
+        return Visit(y, score, b, norm2, jnp.asarray(job.schedule(k), y.dtype), row, k)
+
+    def look() -> Array:
+        y, _, b, norm2, *_ = see(None)
+        raw = _dot(y, walk.a)
+        near = _may_tie(walk, raw - b, norm2)
+        return lax.cond(
+            near, lambda: _snap(raw, see(raw).b, _dot(abs(see(raw).y), _slack(walk))), lambda: raw
+        )
+
+    def move() -> tuple[Array, ...]:
+        visit = see(score)
+        a, memory, rate = job.rule.step(job.patterns, walk.a, walk.memory, visit)
+        length = job.rule.length(walk.a, a, visit)
+        return a, memory, rate, length, length * jnp.sqrt(visit.norm2)
 
     def correct(walk: Walk) -> Walk:
-        fresh = visit._replace(y=at(job.patterns.Y, row))  # read in place, not copied into the branch
-        a, memory, rate = job.rule.step(job.patterns, walk.a, walk.memory, fresh)
-        length = job.rule.length(walk.a, a, fresh)
+        a, memory, rate, length, effect = fused(move)
         mistakes = lax.dynamic_update_index_in_dim(walk.mistakes, at(walk.mistakes, row) + 1, row, 0)
-        walk = walk._replace(memory=memory, mistakes=mistakes)
-        return _count(walk, a, length, length * jnp.sqrt(norm2), [epoch + 1, row, score, rate])
+        return _count(
+            walk._replace(memory=memory, mistakes=mistakes), a, length, effect, [epoch + 1, row, score, rate]
+        )
 
+    score = fused(look)
+    visit = see(score)
     after = lax.cond(job.rule.acts(visit) & (visit.rate > 0), correct, lambda walk: walk, walk)
     if job.threshold is not None:
         after = after._replace(halted=after.travelled - walk.travelled < job.threshold)
@@ -157,8 +195,9 @@ def _batch_step(job: Job, epoch: Array, walk: Walk) -> Walk:
     corrected = walk._replace(mistakes=walk.mistakes + (at.slopes != 0))
     notes = [k, -1, jnp.where(job.patterns.real, at.scores, jnp.inf).min(), rate]
     # A sum of patterns that cancel on paper leaves only rounding, which is no correction.
-    rounding = jnp.finfo(Y.dtype).eps * abs(rate) * (abs(at.slopes)[:, None] * abs(Y)).sum(0)
-    still = jnp.all(abs(change) <= rounding * job.rule.along_pattern) & jnp.isfinite(length)
+    pulls = jnp.finfo(Y.dtype).eps * abs(rate * at.slopes) * job.rule.along_pattern
+    suspect = jnp.isfinite(length) & (length <= pulls @ jnp.sqrt(norm2))
+    still = lax.cond(suspect, lambda: jnp.all(abs(change) <= pulls @ abs(Y)), lambda: False)
     return lax.cond(still, lambda: walk, lambda: _count(corrected, a, length, length, notes))
 
 
@@ -226,15 +265,21 @@ def _finish(job: Job, state: State) -> Outcome:
     return Outcome(a, status, at.wrong.sum(), job.rule.witness(walk.memory), state)
 
 
-@partial(compiled, static_argnames="capacity")
-def advance(job: Job, state: State | None, until: Array, capacity: int) -> Outcome:
+def _tight_loop(unfinished: Callable[[Walk], Array], step: Callable[[Walk], Walk], walk: Walk) -> Walk:
+    return fused(partial(lax.while_loop, unfinished, step), walk)
+
+
+def _advance(job: Job, state: State | None, until: Array, capacity: int) -> Outcome:
     """Run until a reason to stop or pass number `until`, from the start if there is no state yet."""
     state = lax.while_loop(
         lambda s: (s.status == UNFINISHED) & (s.epoch < until),
-        partial(_epoch, tight_loop, job),
+        partial(_epoch, _tight_loop, job),
         _begin(job, capacity) if state is None else state,
     )
     return _finish(job, state)
+
+
+advance = outermost(_advance, static_argnames="capacity")
 
 
 def _bounded_loop(
@@ -256,6 +301,6 @@ def run_traced(job: Job, max_epochs: int, capacity: int) -> Outcome:
             job, _bounded_loop(max_epochs, lambda s: s.status == UNFINISHED, epoch, _begin(job, capacity))
         )
 
-    run = jax.custom_jvp(one_at_a_time(lambda job: advance(job, None, max_epochs, capacity)))
+    run = jax.custom_jvp(one_at_a_time(lambda job: _advance(job, None, max_epochs, capacity)))
     run.defjvp(partial(jax.jvp, reversible))
     return run(job)

@@ -75,7 +75,9 @@ def _arrive(dual: Dual, state: Iterate, settled: Array) -> Iterate:
     # The residuals that a step leaves are its change over its length. Once those are rounding, a shorter
     # step is the more accurate.
     fruitless = jnp.all(abs(change) <= state.length * rounding(dual, point)) | ~settled
-    growth = jnp.where(fruitless, 1 / 30, jnp.where(state.faces <= 4, 1000 / state.faces**3, 4))
+    growth = jnp.where(
+        fruitless, 1 / 30, jnp.where(state.faces <= 4, 1000 / state.faces.astype(u.dtype) ** 3, 4)
+    )
     idle = state.idle + (fruitless | (state.length >= space.longest_step()))
     return _aim(dual, point, state.length * growth, idle, witness_along(dual, change))
 

@@ -110,10 +110,9 @@ class Features:
         )
 
     def cancels(self, u: Array) -> Array:
-        """Whether lift(u) is zero, to the rounding of the rows as they were given."""
-        return jnp.all(
-            abs(self.lift(u)) <= self.eps * (16 * abs(u) @ self.sizes + abs(u).sum() * abs(self.centre))
-        )
+        """Whether lift(u) is zero, to the rounding of u's largest entry and of the rows as they were given."""
+        blur = jnp.where(u != 0, 64 * abs(u).max(), 0) @ self.sizes + abs(u).sum() * abs(self.centre)
+        return jnp.all(abs(self.lift(u)) <= self.eps * blur)
 
     def shares(self, u: Array) -> Array:
         """Each row's share of the sums in lift(u)."""

@@ -27,7 +27,7 @@ from toolkit.patterns import (
     padded_size,
 )
 from toolkit.results import Status
-from toolkit.runtime import Array, compiled, floats_as, is_traced, precision, to_host
+from toolkit.runtime import Array, compiled, floats_as, is_traced, outermost, precision, to_host
 
 EXACT_ROWS = 4096
 """Past this many rows, a kernel problem stops at `LARGE_TOL` unless `tol` is given."""
@@ -76,7 +76,7 @@ def _report(problem: Problem, solution: Solution) -> dict[str, Array]:
 
 
 _report_alone = compiled(_report)
-_solve_at_once = compiled(lambda problem: _report(problem, solve(problem)))
+_solve_at_once = outermost(lambda problem: _report(problem, solve(problem)))
 _solve_traced = compiled(lambda problem: _report(problem, solve_differentiably(problem)))
 
 

@@ -129,9 +129,10 @@ it is {gain(sp.S.Zero, sp.S.Zero)}, and that example stays a mistake for ever.
 
 **It can stay the same or decrease. It never increases.** There are two cases:
 
-- The agreement is positive. Then there is no update: the gain is {gain(t, length**2 + 1)}, and the error
-stays 0. - The agreement is 0 or less. Then the error is already 1, its largest value. It falls to 0 exactly
-when the   agreement was above −({formula(rise)}).
+- The agreement is positive. Then there is no update: the gain is {gain(t, length**2 + 1)},
+  and the error stays 0.
+- The agreement is 0 or less. Then the error is already 1, its largest value. It falls to 0 exactly
+  when the agreement was above −({formula(rise)}).
 
 The promise covers only the example that was updated on. The error on another example can rise.
 

@@ -6,8 +6,6 @@ import sys
 from collections import defaultdict
 from statistics import geometric_mean
 
-import numpy as np
-
 from benchmarks import descent, interfaces, svm
 from benchmarks.harness import Measure, measure
 

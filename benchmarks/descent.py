@@ -77,7 +77,13 @@ def heatmap(rng: Generator, name: str, rows: int, width: int) -> dict[str, Side]
         tiles = [IN_NUMPY[name](cells[i : i + step] @ shortfalls, norm2) for i in range(0, s.size, step)]
         return np.concatenate(tiles).reshape(s.shape)
 
-    options = {"b": 1, "origin": plane[0], "directions": plane[1:], "extent": 3, "resolution": 512}
+    options: dict[str, Any] = {
+        "b": 1,
+        "origin": plane[0],
+        "directions": plane[1:],
+        "extent": 3,
+        "resolution": 512,
+    }
     return {
         "toolkit": Side(lambda: tk.landscape(getattr(tk.criteria, name), X, signs, **options).values),
         "cache-tiled NumPy": Side(tiled),

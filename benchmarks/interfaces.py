@@ -95,8 +95,9 @@ def command(rng: Generator, name: str) -> dict[str, Side]:
 
 
 def growth(rng: Generator, work: str) -> dict[str, Side]:
-    """The same job on ten times the rows. Inputs are made in the first call, so each side holds only its own."""
-    folder, inputs = tempfile.TemporaryDirectory(), {}
+    """The same job on ten times the rows. Each side makes its own inputs, in its first call."""
+    folder = tempfile.TemporaryDirectory()
+    inputs: dict[int, Any] = {}
 
     def call(rows: int) -> Any:
         if rows not in inputs:

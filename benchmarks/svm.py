@@ -1,5 +1,6 @@
-"""The SVM beside LIBSVM, oneDAL, LIBLINEAR and Clarabel. A kernel fit's objective is its dual's, to minimise."""
+"""The SVM beside LIBSVM, oneDAL, LIBLINEAR and Clarabel. A kernel fit shows its dual objective."""
 
+from functools import partial
 from typing import Any
 
 import clarabel
@@ -116,9 +117,7 @@ def predict(rng: Generator, features: int) -> dict[str, Side]:
         "oneDAL": _onedal().fit(*train),
         "LIBSVM": SVC().fit(*train),
     }
-    return {
-        name: Side(lambda model=model: model.decision_function(queries)) for name, model in models.items()
-    }  # type: ignore[misc]
+    return {name: Side(partial(model.decision_function, queries)) for name, model in models.items()}
 
 
 def memory(rng: Generator) -> dict[str, Side]:

@@ -57,7 +57,7 @@ class Kernel:
         return jnp.exp(-typed.gamma * squares)
 
     def centre(self, rows: Array) -> Array:
-        """A point to measure from. Expanded distances lose digits far from the origin, and RBF ignores a shift."""
+        """A point to measure from. RBF ignores a shift, and loses digits far from the origin."""
         return lax.stop_gradient(rows.mean(0)) if self.name == "rbf" else jnp.zeros_like(rows[0])
 
     def times(
@@ -97,7 +97,7 @@ class Kernel:
         )
 
     def expansion(self, X: Any, rows: Array, coefficients: Array) -> Array:
-        """Σ coefficientsᵢ k(rowsᵢ, x) for each x of a user's X. A matrix of coefficients gives a column each."""
+        """Σ coefficientsᵢ k(rowsᵢ, x) for each x of a user's X. Coefficients may have several columns."""
         points, single = check_queries(X, rows.shape[1])
         if is_traced(points, rows, coefficients, self):
             dtype = jnp.result_type(points, rows, coefficients)

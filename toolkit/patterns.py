@@ -66,7 +66,7 @@ def any_traced(*values: Any) -> bool:
 def check_matrix(X: Any, name: str = "X") -> Array:
     """X as finite floats with one row per pattern. A flat X is one feature."""
     if len(getattr(X, "shape", ())) == 2:
-        check_size(*X.shape, what=name)
+        check_size(X.shape[0], X.shape[1], name)
     traced = any_traced(X)
     if traced:
         X = jnp.asarray(X, float_type(X))
@@ -179,7 +179,7 @@ def check_count(value: Any, name: str, least: int = 1) -> int:
 def check_vector(values: Any, name: str, length: int, meaning: str, *, scalar: bool = False) -> Array:
     """`length` finite numbers. With `scalar`, one number stands for them all."""
     traced = any_traced(values)
-    array = jnp.asarray(values) if traced else _numbers(values, name)
+    array: Array = jnp.asarray(values) if traced else _numbers(values, name)
     if array.shape != (length,) and not (scalar and array.shape == ()):
         raise ValueError(f"{name} must have {length} entries ({meaning}), not shape {array.shape}.")
     if not traced and not (finite := np.isfinite(array)).all():

@@ -10,7 +10,6 @@ from typing import Any, TypeAlias, TypeVar, dataclass_transform
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 from jax.experimental.xla_metadata import set_xla_metadata
 from jax.extend.core import ClosedJaxpr, Jaxpr, jaxpr_as_fun, jaxprs_in_params
 from jax.tree_util import Partial
@@ -154,7 +153,7 @@ def fused(function: Callable[..., T], *args: Any) -> T:
     leaves, tree = jax.tree.flatten(call(*args))
     if on_cpu() and _is_plain(call.trace(*args).jaxpr.jaxpr):
         leaves[0] = set_xla_metadata(leaves[0], xla_cpu_small_call="true", inlineable="false")
-    return tree.unflatten(leaves)
+    return jax.tree.unflatten(tree, leaves)
 
 
 def floats_as(tree: T, dtype: Any) -> T:

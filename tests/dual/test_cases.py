@@ -145,3 +145,27 @@ def test_separable_carries_its_evidence():
 def test_separable_never_guesses_from_a_step_limit():
     with pytest.raises(ValueError, match="undecided"):
         bool(tk.separable(*tk.datasets.pair(1, 3), max_steps=1))
+
+
+@pytest.mark.parametrize(
+    ("X", "labels", "options"),
+    [
+        ([0.3, 0.2, 0.3, 0.2, 0, -0.3, -0.2, -0.2], [0, 1, 0, 1, 0, 1, 1, 1], {}),
+        ([3, 3, -1, 2], [0, 0, 1, 0], {"C": 0.01}),
+        ([-0.9, -1.1, -1.2], [1, 0, 0], {"C": 1}),
+        ([0, 0, 0], [1, 1, 0], {"C": 1}),
+        ([0, -0.2, 0.1, -0.1, -0.1], [0, 0, 1, 0, 0], {"C": 1, "kernel": "poly"}),
+        ([-4, -3, -4, -19, -10, -10, -18], [0, 1, 0, 0, 0, 0, 1], {"kernel": "poly"}),
+        (
+            [-9, -9, 10, 14, -9, 15, -19, 4, -8, -8, 9],
+            [0, 0, 0, 0, 0, 1, 1, 1, 0, 1, 1],
+            {"C": 1e6, "kernel": "poly"},
+        ),
+    ],
+)
+def test_degenerate_faces_are_certified(X, labels, options):
+    assert tk.symbolic.certify(tk.svm(X, labels, degree=2, gamma=0.1, coef0=1, **options)).holds
+
+
+def test_a_shift_that_drowns_the_scores_is_not_convergence():
+    assert tk.svm([2.0**53, 2.0**53 + 2], [0, 1]).status == Status.STALLED

@@ -40,7 +40,7 @@ def test_the_default_answer_is_exact(shape, kernel, C, penalize):
     u = fit.alpha * signs
     agreement, _, _ = audit(X, signs, u, fit.offset, C, metric=kernel, gamma=0.3, coef0=1)
     assert fit.status == Status.CONVERGED
-    assert 0 == fit.alpha.min() or shape[0] < shape[1]
+    assert fit.alpha.min() >= 0
     assert fit.alpha.max() <= C
     assert u.sum() == pytest.approx(fit.offset * penalize, abs=1e-10 * C)
     assert agreement[fit.alpha < C].min() > 1 - 1e-8

@@ -21,16 +21,18 @@ from toolkit.runtime import Array, is_traced, pytree
 
 
 def _run(name: str, kind: type[Rule], X: Any, labels: Any, own: dict[str, Any], **options: Any) -> Run:
-    """Correct mistakes until none is left. A short pattern's correction is small but no stall, so tol is 0."""
+    """Correct mistakes until none is left. A short pattern's small step is no stall, so tol is 0."""
     rule = kind(criterion=criteria.perceptron, goal=separated, **own)
-    return run_rule(name, rule, X, labels, **{"tol": 0} | options)
+    options.setdefault("tol", 0)
+    return run_rule(name, rule, X, labels, **options)
 
 
 def perceptron(
     X: Any, labels: Any, *, b: Any = 0, rate: Any = 1, batch: bool = False, **options: Unpack[Options]
 ) -> Run:
-    """Algorithm 4: a ← a + η(k) y wherever a·y ≤ b. `max_epochs=T` is the perceptron with offset for T passes.
+    """Algorithm 4: a ← a + η(k) y wherever a·y ≤ b.
 
+    `max_epochs=T` is the perceptron with offset for T passes.
     A schedule and a margin b make it Algorithm 5. `batch=True` adds all the misclassified patterns at once,
     which is Algorithm 3, or 6 with a schedule.
     """
@@ -91,7 +93,7 @@ class Averaged(Rule):
 def averaged_perceptron(X: Any, labels: Any, *, b: Any = 0, rate: Any = 1, **options: Unpack[Options]) -> Run:
     """The perceptron, returning the mean of its weights after every visit of `max_epochs` passes.
 
-    `path` is the perceptron's own. Once it makes no more mistakes, the remaining passes are not run, but count.
+    `path` is the perceptron's own. Once it makes no more mistakes, the remaining passes count unrun.
     """
     return _run("Averaged perceptron", Averaged, X, labels, {}, b=b, rate=rate, **options)
 

@@ -44,7 +44,7 @@ def _choose(box: Box, u: Array, residuals: Array, age: Array) -> Array:
 
 
 def descend_round(dual: Dual, start: Point, tol: Array) -> Point:
-    """Cut the violation fivefold, block by block. Rows that are far from violating are updated only at the end."""
+    """Cut the violation fivefold, block by block. Rows far from violating rest until the end."""
     assert isinstance(dual.space, Rows)
     residuals, place = dual.z - start.scores, jnp.arange(len(dual.z))
     violation = dual.box.violation(start.u, residuals)

@@ -55,8 +55,6 @@ def _tangent(primals: tuple[Problem], tangents: tuple[Problem]) -> tuple[Solutio
     doffset = jnp.where(box.tied & ~free.any(), middle, doffset)
 
     solved = ~solution.witness.any()
-    point = [jnp.where(solved, part, 0) for part in (du, dprimal, dscores, doffset)]
-    fixed = np.zeros((), jax.dtypes.float0)
-    return solution, Solution(
-        *point, jnp.zeros_like(u), jnp.zeros_like(doffset), fixed, jnp.zeros_like(u), fixed
-    )
+    du, dprimal, dscores, doffset = (jnp.where(solved, part, 0) for part in (du, dprimal, dscores, doffset))
+    whole, zeros = np.zeros((), jax.dtypes.float0), jnp.zeros_like(u)
+    return solution, Solution(du, dprimal, dscores, doffset, zeros, zeros[0], whole, zeros, whole)

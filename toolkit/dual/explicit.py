@@ -24,7 +24,7 @@ class _Descent(NamedTuple):
 
 
 def descend(
-    space: Space, box: Box, z: Array, u: Array, Ku: Array, tol: Array, budget: int
+    space: Space, box: Box, z: Array, u: Array, Ku: Array, tol: Array, budget: Array
 ) -> tuple[Array, Array]:
     """Spectral projected gradient until the violation is at most `tol`. Returns u and the steps taken.
 

@@ -37,14 +37,15 @@ class Iterate(NamedTuple):
     length: Array
     faces: Array
     """How many faces the current step has tried."""
+    arrivals: Array
     idle: Array
     status: Array
     witness: Array
 
 
-def _aim(dual: Dual, point: Point, length: Array, idle: Array, witness: Array) -> Iterate:
+def _aim(dual: Dual, point: Point, length: Array, arrivals: Array, idle: Array, witness: Array) -> Iterate:
     """Judge the point that has been reached, and set up the step from it."""
-    optimal, resolved = check(dual, point, jnp.where(idle < 3, 4.0, 64.0).astype(length.dtype))
+    optimal, resolved = check(dual, point, lenient=idle >= 3)
     idle += ~resolved
     stuck = (idle > PATIENCE) | optimal | ~jnp.isfinite(point.scores).all()
     status = jnp.where(
@@ -53,7 +54,7 @@ def _aim(dual: Dual, point: Point, length: Array, idle: Array, witness: Array) -
     status = jnp.where(optimal & resolved, int(Status.CONVERGED), status).astype(int)
     length = jnp.minimum(length, dual.space.longest_step())
     trial = point.u - length * (objective.gradient(point.u, point.scores, dual.z) + offset_of(dual, point))
-    return Iterate(point, point.primal, trial, length, 0 * idle, idle, status, witness)
+    return Iterate(point, point.primal, trial, length, 0 * idle, arrivals, idle, status, witness)
 
 
 def begin(dual: Dual, point: Point, witness: Array | None) -> Iterate:
@@ -63,7 +64,8 @@ def begin(dual: Dual, point: Point, witness: Array | None) -> Iterate:
     violation = jnp.maximum(dual.box.violation(u, dual.z - scores), floor)
     length = jnp.where(violation < FOUND, jnp.finfo(u.dtype).eps ** -0.65, 1) * abs(u).max() / violation
     length = jnp.where(length > 0, length, jnp.minimum(1 / dual.space.diagonal.mean(), dual.box.high.max()))
-    return _aim(dual, point, length, jnp.zeros((), int), 0 * u if witness is None else witness)
+    none = jnp.zeros((), int)
+    return _aim(dual, point, length, none, none, 0 * u if witness is None else witness)
 
 
 def _arrive(dual: Dual, state: Iterate, settled: Array) -> Iterate:
@@ -79,7 +81,7 @@ def _arrive(dual: Dual, state: Iterate, settled: Array) -> Iterate:
         fruitless, 1 / 30, jnp.where(state.faces <= 4, 1000 / state.faces.astype(u.dtype) ** 3, 4)
     )
     idle = state.idle + (fruitless | (state.length >= space.longest_step()))
-    return _aim(dual, point, state.length * growth, idle, witness_along(dual, change))
+    return _aim(dual, point, state.length * growth, state.arrivals + 1, idle, witness_along(dual, change))
 
 
 def _hold_offset(dual: Dual, trial: Array) -> tuple[Array, Array]:
@@ -106,8 +108,9 @@ def face_step(dual: Dual, state: Iterate) -> Iterate:
     step = space.face_step(free, length, box.tied)
     d, change, db, delta = step(space.lift_closely(base) - primal, (trial - u) / length, -base.sum())
     goal = jnp.where(free, u + delta, trial - length * (change + db))
-    # A step need not be found more closely than a tenth of its own size, since the next one mends it.
-    close_enough = 0.1 * abs(box.clip(goal) - u).max() + 4 * jnp.finfo(u.dtype).eps * abs(u).max()
+    # An early step need only be found to a tenth of its own size, since the next one mends it.
+    closeness = jnp.where(state.arrivals < 8, 0.1, 1e-6)
+    close_enough = closeness * abs(box.clip(goal) - u).max() + 4 * jnp.finfo(u.dtype).eps * abs(u).max()
     holds = abs(box.clip(goal) - jnp.where(free, goal, assumed)).max() <= close_enough
 
     def search() -> Array:

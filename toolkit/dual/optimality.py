@@ -20,7 +20,7 @@ def tidied(dual: Dual, u: Array) -> Array:
         distance <= small * abs(u).sum()
     )
     dust = (distance <= small**0.7 * abs(u).max()) & (
-        distance * jnp.where(u != 0, diagonal, 0).max() <= 2 * small
+        distance * jnp.where(u != 0, diagonal, 0).max() <= small**0.8
     )
     return jnp.where(lost & (distance * diagonal <= small**0.5) | dust, bound, u)
 
@@ -46,14 +46,19 @@ def offset_of(dual: Dual, point: Point) -> Array:
     return jnp.where(dual.box.tied, jnp.where(free.any(), trust @ residuals / trust.sum(), middle), 0)
 
 
-def check(dual: Dual, point: Point, roundings: Array) -> tuple[Array, Array]:
-    """Whether the optimality conditions hold to so many roundings, and whether that is fine enough to count."""
+def check(dual: Dual, point: Point, lenient: Array) -> tuple[Array, Array]:
+    """Whether the optimality conditions hold to rounding, and whether rounding is fine enough to count.
+
+    `lenient` allows more of it, for when further steps have stopped helping.
+    """
     (u, primal, scores, _), box = point, dual.box
     eps, noise, residuals = jnp.finfo(u.dtype).eps, rounding(dual, point), dual.z - scores
-    on_margins = box.violation(u, residuals, roundings * noise) <= dual.tol
+    on_margins = box.violation(u, residuals, jnp.where(lenient, 64, 4) * noise) <= dual.tol
     balanced = ~box.tied | (abs(u.sum()) <= 128 * eps * abs(u).sum())
     resolved = jnp.where(u != 0, jnp.where(box.free(u), noise, noise - abs(residuals)), 0).max() <= eps**0.25
-    return on_margins & balanced & dual.space.stationary(u, primal) & jnp.isfinite(scores).all(), resolved
+    return on_margins & balanced & dual.space.stationary(u, primal, lenient) & jnp.isfinite(
+        scores
+    ).all(), resolved
 
 
 def witness_along(dual: Dual, direction: Array) -> Array:

@@ -52,7 +52,7 @@ class Problem:
     def dual(self) -> "Dual":
         space, signed = self.space(), self.signs * self.bounds
         box = Box(jnp.where(self.signs < 0, signed, 0), jnp.where(self.signs < 0, 0, signed), self.tied)
-        # With a tiny C the offset is nearly the heavier class's sign. Taking that out keeps the scores' digits.
+        # With a tiny C the offset is nearly the heavier class's sign. Taking it out keeps the digits.
         tiny = self.bounds.sum() * space.diagonal.max() < 1e-2
         lean = lax.stop_gradient(jnp.where(tiny & self.tied, jnp.sign(signed.sum()), 0))
         return Dual(space, box, self.signs - lean, self.tol, lean, self.max_steps)

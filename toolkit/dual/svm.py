@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
@@ -11,8 +12,8 @@ from jax import lax
 from toolkit.dual.derivative import solve_differentiably
 from toolkit.dual.fit import Fit, Separability
 from toolkit.dual.problem import FEW_FEATURES, STORED_ROWS, Problem
-from toolkit.dual.solver import Solution, solve
-from toolkit.dual.witness import clash, confirmed_under, normalised
+from toolkit.dual.report import finished, report
+from toolkit.dual.solver import solve
 from toolkit.kernels import Kernel, check_kernel
 from toolkit.patterns import (
     Classes,
@@ -26,7 +27,6 @@ from toolkit.patterns import (
     pad,
     padded_size,
 )
-from toolkit.results import Status
 from toolkit.runtime import Array, compiled, floats_as, is_traced, outermost, precision, to_host
 
 EXACT_ROWS = 4096
@@ -37,47 +37,9 @@ QUICK_SIZE = 2**18
 """A problem with more entries, or many rows, runs one step per call, for the sake of progress and Ctrl-C."""
 
 
-def _report(problem: Problem, solution: Solution) -> dict[str, Array]:
-    """What a user wants to know, from the multipliers."""
-    u, primal, scores, offset, noise, dual_value, status, witness, steps = solution
-    bounds, used, eps = problem.bounds, problem.bounds > 0, jnp.finfo(u.dtype).eps
-    agreement = problem.signs * (scores + offset)
-    if problem.on_features:
-        w, constant, square = primal[1:], primal[0], primal @ primal
-    else:
-        w = u @ (problem.X - problem.centre) if problem.kernel.name == "linear" else None
-        constant, square = jnp.where(problem.tied, 0, u.sum()), jnp.maximum(u @ scores, 0)
-    offset = offset + constant - (0 if w is None else w @ problem.centre)
-
-    hard = jnp.isinf(bounds)
-    shortfall = jnp.where(used & (1 - agreement > 8 * (noise + eps)), 1 - agreement, 0)
-    objective = square / 2 + jnp.where(hard, 0, bounds) @ shortfall
-    # A hard margin's primal point is feasible only once it is stretched to meet every constraint.
-    nearest = jnp.where(hard, agreement, 1).min()
-    feasible = jnp.where(nearest > 0, objective / nearest**2, jnp.inf)
-    gap = jnp.maximum(1 - dual_value / feasible, 0)
-    apart = status != Status.NOT_SEPARABLE
-    margin = jnp.where(square > 0, lax.rsqrt(jnp.where(square > 0, square, 1)), jnp.where(apart, jnp.inf, 0))
-    valid = jnp.isfinite(problem.signs @ problem.X).all() & jnp.all(bounds >= 0) & (problem.kernel.gamma > 0)
-    valid &= jnp.any(used & (problem.signs > 0)) & jnp.any(used & (problem.signs < 0))
-    spoil = jnp.where(valid, 1, jnp.nan)  # a traced call cannot raise
-    return {
-        "alpha": jnp.where(u == 0, 0, problem.signs * u) * spoil,
-        "offset": offset * spoil,
-        "w": None if w is None else w * spoil,
-        "margin": margin * spoil,
-        "objective": objective * spoil,
-        "gap": lax.stop_gradient(jnp.where(apart & valid, gap, jnp.inf)),
-        "status": jnp.where(valid, status, int(Status.STALLED)),
-        "errors": (used & ~(agreement > 4 * noise)).sum(),
-        "witness": witness,
-        "steps": steps,
-    }
-
-
-_report_alone = compiled(_report)
-_solve_at_once = outermost(lambda problem: _report(problem, solve(problem)))
-_solve_traced = compiled(lambda problem: _report(problem, solve_differentiably(problem)))
+_report_alone = compiled(report)
+_solve_at_once = outermost(lambda problem: report(problem, solve(problem)))
+_solve_traced = compiled(lambda problem: report(problem, solve_differentiably(problem)))
 
 
 def _solve_in_steps(problem: Problem) -> dict[str, Array]:
@@ -92,24 +54,6 @@ def _solve_in_steps(problem: Problem) -> dict[str, Array]:
             return state
 
         return _report_alone(problem, solve(problem, repeat))
-
-
-def _verdict(
-    problem: Problem, status: Status, witness: np.ndarray, alpha: np.ndarray
-) -> tuple[Status, np.ndarray | None]:
-    """NOT_SEPARABLE stands only with a witness that has been confirmed."""
-    if status == Status.CONVERGED or not np.isinf(problem.bounds).any():
-        return status, None
-    rows = np.flatnonzero(problem.bounds)
-    X, signs, found = problem.X[rows], problem.signs[rows], None
-    if status == Status.NOT_SEPARABLE:
-        status, found = Status.STALLED, confirmed_under(problem.kernel, X, signs, witness[rows])
-    elif status == Status.STALLED and problem.kernel.function is None and alpha.any():
-        # Multipliers that outgrew the precision are a rough witness, which the check may sharpen.
-        found = confirmed_under(problem.kernel, X, signs, normalised(alpha[rows], signs))
-    if found is None or len(rows) <= EXACT_ROWS:
-        found = found if (simplest := clash(X, signs)) is None else simplest
-    return (status, None) if found is None else (Status.NOT_SEPARABLE, np.bincount(rows, found, len(witness)))
 
 
 def _centre(X: Array, weights: Array, kernel: Kernel, penalize_offset: bool) -> Array:
@@ -210,7 +154,7 @@ def svm(
     problem = Problem(
         X=X,
         signs=signs,
-        bounds=xp.where(hard & (weights > 0), xp.inf, xp.where(hard, 1, C) * xp.sign(C) ** 2 * weights),
+        bounds=xp.where(hard & (weights > 0), xp.inf, xp.where(hard, 1, C) * weights),
         kernel=function,
         tied=not penalize_offset,
         centre=_centre(X, weights, function, penalize_offset),
@@ -218,40 +162,15 @@ def svm(
         tol=tol,
         max_steps=5000 + rows if max_steps is None else check_count(max_steps, "max_steps"),
     )
+    given = {"name": "SVM", "classes": classes, "signs": signs, "C": C, "sample_weight": weights}
+    fit = partial(Fit, **given, kernel=function, penalize_offset=bool(penalize_offset))
     if traced:
-        report = _solve_traced(floats_as(problem, float_type(X)))
-    else:
-        padded = _padded(problem)
-        quick = padded.X.size <= QUICK_SIZE and len(padded.X) <= (2048 if padded.on_features else STORED_ROWS)
-        with precision():
-            report = to_host((_solve_at_once if quick else _solve_in_steps)(padded))
-        if not np.isfinite(report["objective"] + report["offset"]):
-            raise ValueError(f"The {function} gives NaN or overflows on these data. Rescale X, or lower C.")
-        X = padded.X[:rows, :features]
-        report |= {name: report[name][:rows] for name in ("alpha", "witness")}
-        report |= {name: int(report[name]) for name in ("errors", "steps")}
-        report["w"] = None if report["w"] is None else report["w"][:features]
-        report["status"], report["witness"] = _verdict(
-            problem, Status(int(report["status"])), report["witness"], report["alpha"]
-        )
-        if report["witness"] is not None:  # whatever the solver had reached means nothing
-            report |= {
-                name: 0.0 * report[name]
-                for name in ("alpha", "offset", "w", "objective")
-                if report[name] is not None
-            }
-            report |= {"margin": 0.0, "gap": np.inf, "errors": int(np.count_nonzero(weights))}
-    return Fit(
-        name="SVM",
-        classes=classes,
-        X=X,
-        signs=signs,
-        C=C,
-        sample_weight=weights,
-        kernel=function,
-        penalize_offset=bool(penalize_offset),
-        **report,
-    )
+        return fit(X=X, **_solve_traced(floats_as(problem, float_type(X))))
+    padded = _padded(problem)
+    quick = padded.X.size <= QUICK_SIZE and len(padded.X) <= (2048 if padded.on_features else STORED_ROWS)
+    with precision():
+        found = to_host((_solve_at_once if quick else _solve_in_steps)(padded))
+    return finished(fit(X=padded.X[:rows, :features], **found))
 
 
 def separable(X: Any, labels: Any, **options: Any) -> Separability:

@@ -39,8 +39,11 @@ def _overlap(features: np.ndarray, signs: np.ndarray, witness: np.ndarray, offse
     basis, values, directions = np.linalg.svd(patterns[used], full_matrices=False)
     rank = (values > 1e3 * rounding * values[0]).sum()
     outside = patterns - patterns @ directions[:rank].T @ directions[:rank]
-    # A flat direction is a fact about the data only if every row lies in it, and more rows than had to.
-    if rank < varies.sum() and (len(signs) <= rank + 2 or abs(outside).max() > 8 * rounding * np.sqrt(rank)):
+    # A direction in which the witness's rows are flat could hide a thin margin. It does not if all the data
+    # are flat there, with more rows than had to be, or if even the rounding there overlaps.
+    all_flat = len(signs) > rank + 2 and abs(outside).max() <= 8 * rounding * np.sqrt(rank)
+    weighted = np.linalg.qr(witness[used, None] * patterns[used])[0]
+    if rank < varies.sum() and not all_flat and (weighted @ weighted.sum(0)).max() > 0.9:
         return None
     kept = witness[used] - basis[:, :rank] @ (witness[used] @ basis[:, :rank])
     if not rank or kept.min() <= 8 * rounding * values[0] / values[rank - 1] * witness.max():

@@ -1,0 +1,132 @@
+"""A kernel problem, held as its Gram matrix or as the means to compute it."""
+
+from dataclasses import replace
+from functools import partial
+
+import jax.numpy as jnp
+from jax import lax
+from jax.scipy.linalg import cho_solve
+
+from toolkit.dual.spaces.faces import FaceStep, nth_true
+from toolkit.kernels import Kernel
+from toolkit.runtime import Array, pytree, static
+
+FACE_SIZES = (16, 48, 128, 256, 512, 768, 1024, 1536, 2304)
+LARGEST_FACE = 4096
+"""A face is solved at the first of these sizes that holds it. Rows past the largest wait their turn."""
+
+
+@pytree
+class _Kernelised:
+    """What follows from holding the primal as coefficients on the rows. `Features` explains each method."""
+
+    diagonal: Array
+
+    def scores(self, primal: Array) -> Array:
+        raise NotImplementedError
+
+    def block(self, rows: Array) -> Array:
+        raise NotImplementedError
+
+    def lift(self, u: Array) -> Array:
+        return u
+
+    lift_closely = lift
+
+    def inner(self, primal: Array, other: Array, other_scores: Array) -> Array:
+        return primal @ other_scores
+
+    def reported(self, primal: Array, u: Array) -> Array:
+        return u
+
+    def score_sizes(self, primal: Array) -> Array:
+        norms = jnp.sqrt(abs(self.diagonal))
+        return norms * (norms @ abs(primal))
+
+    def stationary(self, u: Array, primal: Array, lenient: Array) -> Array:
+        return True
+
+    def cancels(self, u: Array) -> Array:
+        return jnp.all(abs(self.scores(u)) <= 16 * jnp.finfo(u.dtype).eps * self.score_sizes(u))
+
+    def shares(self, u: Array) -> Array:
+        terms = jnp.sqrt(abs(self.diagonal)) * abs(u)
+        return terms / jnp.maximum(terms.sum(), jnp.finfo(u.dtype).tiny)
+
+    def settled(self, u: Array, primal: Array, scores: Array) -> tuple[Array, Array]:
+        return primal, jnp.maximum(u @ scores, 0)
+
+    def longest_step(self) -> Array:
+        return 1 / jnp.finfo(self.diagonal.dtype).eps / jnp.maximum(16 * self.diagonal.min(), 1e-20)
+
+    def face_step(self, free: Array, length: Array, tied: Array) -> FaceStep:
+        most = min(len(free), LARGEST_FACE)
+        sizes = [size for size in FACE_SIZES if 1.3 * size <= most] + [most]
+
+        def solve(size: int, wanted: Array) -> list[Array]:
+            whole = size == len(free)
+            rows, exists = (jnp.arange(size), free) if whole else nth_true(jnp.cumsum(free), jnp.arange(size))
+            K = jnp.where(exists & exists[:, None], self.block(rows), 0)
+            # The floor keeps a singular K positive in spite of its rounding.
+            ridge = jnp.maximum(
+                1 / length, (8 + exists.sum() / 4) * jnp.finfo(K.dtype).eps * self.diagonal[rows]
+            )
+            # LAPACK reads by columns, so it is given the transpose of this symmetric matrix, at no cost.
+            lower = lax.linalg.cholesky((K + jnp.diag(jnp.where(exists, ridge, 1))).T, symmetrize_input=False)
+            solved = [
+                cho_solve((lower, True), side)
+                for side in (jnp.where(exists, wanted[rows], 0), exists.astype(K.dtype))
+            ]
+            return solved if whole else [jnp.zeros_like(wanted).at[rows].add(x) for x in solved]
+
+        def step(e: Array, r: Array, missing: Array) -> tuple[Array, Array, Array, Array]:
+            branch, drift = (free.sum() > jnp.array(sizes[:-1], int)).sum(), self.scores(e)
+            plain, unit = lax.switch(branch, [partial(solve, size) for size in sizes], r - drift)
+            moves = tied & free.any()
+            db = jnp.where(moves, (plain.sum() - missing) / jnp.where(moves, unit.sum(), 1), 0)
+            delta = plain - db * unit
+            return e + delta, drift + self.scores(delta), db, delta
+
+        return step
+
+
+@pytree
+class Gram(_Kernelised):
+    """K itself, for up to a thousand rows or one block."""
+
+    K: Array
+
+    def scores(self, primal: Array) -> Array:
+        return (self.K @ primal.astype(self.K.dtype)).astype(primal.dtype)
+
+    def block(self, rows: Array) -> Array:
+        return self.K if len(rows) == len(self.K) else self.K[rows[:, None], rows]
+
+
+@pytree
+class Rows(_Kernelised):
+    """The rows and the kernel. Parts of K are computed when needed, and never the whole."""
+
+    X: Array
+    kernel: Kernel
+    constant: Array
+    """What the offset adds to K: 1 when it is inside the norm, and otherwise 0."""
+    skips_zeros: bool = static(default=True)
+
+    def reversible(self) -> "Rows":
+        """The same space with loops of fixed length, which `jax.grad` needs."""
+        return replace(self, skips_zeros=False)
+
+    def effect(self, rows: Array, u: Array, span: tuple[Array, Array] | None = None) -> Array:
+        """The scores that multipliers u on these rows give, at least to the rows in `span`."""
+        count = None
+        if self.skips_zeros:
+            used, count = jnp.nonzero(u, size=len(u))[0], jnp.count_nonzero(u)
+            rows, u = rows[used], jnp.where(jnp.arange(len(u)) < count, u[used], 0)
+        return self.kernel.times(self.X, rows, u, count, span) + self.constant * u.sum()
+
+    def scores(self, primal: Array) -> Array:
+        return self.effect(self.X, primal)
+
+    def block(self, rows: Array) -> Array:
+        return self.kernel.gram(self.X[rows], self.X[rows]) + self.constant.astype(self.X.dtype)

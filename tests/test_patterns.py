@@ -56,6 +56,8 @@ def test_bad_data_names_its_cause(train, data, labels, message):
         (tk.perceptron, {"max_epochs": 1.5}, "max_epochs"),
         (tk.perceptron, {"order": [0, 0, 1]}, "leaves out 2"),
         (tk.perceptron, {"positive": 7}, "not one of the labels"),
+        (tk.perceptron, {"offset": 0.5}, "True or False"),
+        (tk.ho_kashyap, {"b": "a"}, "not a real number"),
         (tk.lms, {"tol": -1}, "tol"),
         (tk.winnow, {"alpha": 1}, "above 1"),
         (tk.ho_kashyap, {"b": 0}, "b must be positive"),

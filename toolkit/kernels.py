@@ -98,6 +98,8 @@ class Kernel:
 
     def expansion(self, X: Any, rows: Array, coefficients: Array) -> Array:
         """Σ coefficientsᵢ k(rowsᵢ, x) for each x of a user's X. Coefficients may have several columns."""
+        if rows.ndim > 2:
+            raise ValueError("A batch holds one classifier per member. Use jax.vmap over it, or pick one.")
         points, single = check_queries(X, rows.shape[1])
         if is_traced(points, rows, coefficients, self):
             dtype = jnp.result_type(points, rows, coefficients)

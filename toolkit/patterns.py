@@ -171,6 +171,8 @@ def check_number(value: Any, name: str, *, zero: bool = False, infinite: bool = 
 
 def check_count(value: Any, name: str, least: int = 1) -> int:
     """A whole number, cut to what 32 bits hold: no budget that large is ever spent."""
+    if getattr(value, "shape", None) == () and not is_traced(value):
+        value = value.item()
     if not (isinstance(value, numbers.Real) and not value < least and value % 1 == 0):
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return min(int(value), 2**31 - 1)  # type: ignore[call-overload]
@@ -220,6 +222,10 @@ def sign_patterns(X: Array, signs: Array, b: Any, *, offset: bool = True, dtype:
 
     With no `dtype` they are padded float64 NumPy arrays. With one, for a traced call, they are JAX arrays.
     """
+    if not isinstance(offset, numbers.Integral | np.bool_) or offset not in (0, 1):
+        raise ValueError(
+            f"offset must be True or False, not {offset!r}. To start from an offset, give start."
+        )
     rows, width = len(X), X.shape[1] + 1
     b = check_vector(b, "b", rows, "one per row, or a single number", scalar=True)
     if dtype is not None:

@@ -51,6 +51,8 @@ def equation(
     offset: float, weights: Sequence[float], names: Sequence[str] | None = None, digits: int = 6
 ) -> str:
     """The text of offset + w·x, such as "1 − 2·x1 + 0.5·x2". Without `names` a long one is cut short."""
+    if names is not None and len(names) != len(weights):
+        raise ValueError(f"names must have {len(weights)} entries, one per feature, not {len(names)}.")
     shown = weights[:8] if names is None else weights
     names = [f"x{i + 1}" for i in range(len(shown))] if names is None else names
     terms = "".join(f" {'−' if w < 0 else '+'} {abs(w):.{digits}g}·{name}" for w, name in zip(shown, names))
@@ -95,10 +97,16 @@ class Classifier:
     def predict(self, X: Any) -> Array:
         """The label of each row. A score of exactly 0 gives the negative class."""
         choice = self._choose(self.decision_function(X))
+        if is_traced(choice) and isinstance(self.classes[0], str):
+            raise ValueError("A traced call cannot return text labels. Use decision_function, or labels ±1.")
         return (jnp if is_traced(choice) else np).asarray(self.classes)[choice]
 
     @property
     def advice(self) -> str:
+        if np.ndim(self.status):
+            raise ValueError(
+                "A batch has one status per member. Pick one: jax.tree.map(lambda x: x[0], batch)."
+            )
         status = Status(int(self.status))
         if status != Status.STALLED:
             return status.advice

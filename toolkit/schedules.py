@@ -26,16 +26,16 @@ def _inverse_sqrt(rate: Array, k: Array) -> Array:
     return rate / jnp.sqrt(k)
 
 
-def constant(rate: float) -> Schedule:
+def constant(rate: Array) -> Schedule:
     """η(k) = rate."""
     return Partial(_constant, check_number(rate, "rate"))
 
 
-def inverse(rate: float = 1.0) -> Schedule:
+def inverse(rate: Array = 1.0) -> Schedule:
     """η(k) = rate / k."""
     return Partial(_inverse, check_number(rate, "rate"))
 
 
-def inverse_sqrt(rate: float = 1.0) -> Schedule:
+def inverse_sqrt(rate: Array = 1.0) -> Schedule:
     """η(k) = rate / √k."""
     return Partial(_inverse_sqrt, check_number(rate, "rate"))

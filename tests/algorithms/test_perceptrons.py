@@ -97,3 +97,7 @@ def test_a_linear_kernel_gives_the_plain_perceptron():
 )
 def test_traced_calls_agree(x64, train):
     np.testing.assert_allclose(jax.jit(train)(*APART).a, train(*APART).a, atol=1e-9)
+
+
+def test_the_pocket_counts_ties_as_on_paper():
+    assert tk.pocket([-0.6, 0.2, -0.1, -0.8], [1, 1, -1, -1]).errors == 1

@@ -1,5 +1,6 @@
 from itertools import combinations
 
+import jax
 import numpy as np
 import pytest
 
@@ -15,6 +16,7 @@ OUTLIER = [0, 1, 2, 3, 40], [-1, -1, -1, 1, 1]
         (([10, 20, 30, 40], [-1, -1, 1, 1]), [-2, 0.08], 0),
         (OUTLIER, [-1727 / 2977, 123 / 2977], 1),
         (([[1, 2], [2, 0], [3, 1], [2, 3]], [1, 1, -1, -1]), [11 / 3, -4 / 3, -2 / 3], 0),
+        (([[0, 0], [2, 2], [0, 2], [2, 0]], [1, 1, -1, -1]), [0, 0, 0], 4),
         ((1e9 + np.arange(4), [-1, -1, 1, 1]), [-0.8e9 - 1.2, 0.8], 0),
     ],
 )
@@ -86,3 +88,17 @@ def test_ho_kashyap_verdicts(X, labels, options, status):
 
 def test_a_thin_gap_is_never_called_inseparable():
     assert tk.ho_kashyap([0, 1, 1 + 1e-15, 2], [-1, -1, 1, 1]).status != Status.NOT_SEPARABLE
+
+
+@pytest.mark.parametrize("rows", [2, 5])
+def test_the_gradient_matches_differences(x64, rows):
+    X, direction = np.random.default_rng(0).normal(size=(2, rows, 2))
+
+    def weight(t):
+        return tk.least_squares(X + t * direction, np.arange(rows) % 2).weights[0]
+
+    assert float(jax.grad(weight)(0.0)) == pytest.approx((weight(1e-6) - weight(-1e-6)) / 2e-6, rel=1e-6)
+
+
+def test_ho_kashyaps_criterion_falls():
+    assert (np.diff(tk.ho_kashyap(*tk.datasets.pair(2, 4)).values) < 0).all()

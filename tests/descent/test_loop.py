@@ -129,3 +129,22 @@ def test_grad_through_a_run_matches_differences(x64, batch):
         return tk.descend(loss, *THREE, b=1, rate=0.1, max_epochs=5, batch=batch).weights[1]
 
     assert jax.grad(weight)(1.0) == pytest.approx((weight(1 + 1e-6) - weight(1 - 1e-6)) / 2e-6, rel=1e-7)
+
+
+def test_cancellation_inside_a_batch_still_leaves_a_tie():
+    run = tk.perceptron([[-0.3, 0], [0.5, 0.3], [0.9, -0.8], [0.1, 0]], [1, -1, 1, -1], batch=True)
+    np.testing.assert_allclose(run.path, [[0, 0, 0], [0, 0, -1.1], [0, -0.4, -1.1]])
+
+
+def test_a_weight_that_is_zero_on_paper_is_zero():
+    run = tk.perceptron([0.8, -0.4, 0.3], [1, 1, -1], max_epochs=12)
+    assert run.a.tolist() == run.path[-1].tolist() == [0, 0]
+
+
+def test_divergence_shows_within_a_short_budget():
+    assert tk.lms([10, 20, 30, 40], [0, 0, 1, 1], rate=0.1, max_epochs=2).status == Status.DIVERGED
+
+
+def test_a_long_float32_run_on_integers_is_exact():
+    X, labels = jnp.array([50.0, 51, 52, 53]), [0, 0, 1, 1]
+    assert jax.jit(lambda X: tk.perceptron(X, labels, max_epochs=10_000).a)(X).tolist() == [-103, 2]

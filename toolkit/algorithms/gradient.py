@@ -15,7 +15,7 @@ from toolkit.descent.procedure import Derived, Options, run_rule
 from toolkit.descent.rules import Rule, Standing, Visit, minimal, separated, slope, stationary, total
 from toolkit.descent.run import Run
 from toolkit.patterns import Patterns, check_number
-from toolkit.runtime import Array, pytree
+from toolkit.runtime import Array, is_traced, pytree
 
 
 @pytree
@@ -142,9 +142,11 @@ def pegasos(
     """Pegasos, descent on the mean hinge loss plus λ‖w‖² / 2, where λ is `penalty`.
 
     At every visit w ← (1 − ηλ) w, and a ← a + η y if a·y ≤ 1 held before that. The offset is not shrunk.
-    The default rate is η(k) = 1 / √k. It only approaches its minimum, so it usually ends with MAX_STEPS.
+    The default rate is η(k) = 1 / √k, divided by λ if that is above 1. It only approaches its minimum, so
+    it usually ends with MAX_STEPS.
     """
-    rule = Pegasos(criterion=criteria.perceptron, goal=stationary, penalty=check_number(penalty, "penalty"))
-    return run_rule(
-        "Pegasos", rule, X, labels, b=b, rate=schedules.inverse_sqrt() if rate is None else rate, **options
-    )
+    penalty = check_number(penalty, "penalty")
+    if rate is None:
+        rate = schedules.inverse_sqrt(1 / (jnp.maximum if is_traced(penalty) else max)(penalty, 1))
+    rule = Pegasos(criterion=criteria.perceptron, goal=stationary, penalty=penalty)
+    return run_rule("Pegasos", rule, X, labels, b=b, rate=rate, **options)

@@ -1,15 +1,14 @@
 """The linear machine: one discriminant per class, and the largest wins."""
 
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
 from toolkit.algorithms.perceptrons import perceptron
 from toolkit.algorithms.squares import least_squares
-from toolkit.descent.procedure import Options
 from toolkit.descent.run import Run
-from toolkit.patterns import check_classes, check_matrix, check_size
+from toolkit.patterns import check_classes, check_matrix, check_number, check_size
 from toolkit.results import Classifier, equation, linear_scores
 from toolkit.runtime import Array, is_traced, pytree
 
@@ -23,11 +22,11 @@ class LinearMachine(Classifier):
 
     @property
     def weights(self) -> Array:
-        return self.a[:, 1:]
+        return self.a[..., 1:]
 
     @property
     def offset(self) -> Array:
-        return self.a[:, 0]
+        return self.a[..., 0]
 
     def decision_function(self, X: Any) -> Array:
         """One column per class. `predict` gives a tie to the first."""
@@ -41,13 +40,20 @@ class LinearMachine(Classifier):
 
 
 def linear_machine(
-    X: Any, labels: Any, *, method: str = "kesler", b: Any = 0, rate: Any = 1, **options: Unpack[Options]
+    X: Any,
+    labels: Any,
+    *,
+    method: str = "kesler",
+    b: Any = 0,
+    rate: Any = 1,
+    max_epochs: int = 1000,
+    offset: bool = True,
 ) -> LinearMachine:
     """A classifier for any number of classes.
 
     "kesler" runs the perceptron on Kesler's patterns: for a row y of class i and each other class j in turn,
     aᵢ ← aᵢ + η y and aⱼ ← aⱼ − η y if aᵢ·y ≤ aⱼ·y + b. "least_squares" is A = Y⁺B, where B has a 1 in each
-    row's own class and 0 elsewhere.
+    row's own class and 0 elsewhere. It takes no steps, so b, rate and max_epochs do not affect it.
     """
     if method not in ("kesler", "least_squares"):
         raise ValueError(f'method must be "kesler" or "least_squares", not {method!r}.')
@@ -56,7 +62,7 @@ def linear_machine(
     X = check_matrix(X)
     given, classes = check_classes(labels, len(X))
     own = given[:, None] == np.array(classes, given.dtype)
-    xp, offset = X.__array_namespace__(), options.pop("offset", True)
+    xp = X.__array_namespace__()
     Y = xp.concat([xp.full((len(X), 1), float(offset)), X], axis=1)
     if method == "kesler":
         check_size(len(X) * (len(classes) - 1), len(classes) * Y.shape[1], "Kesler's construction")
@@ -65,11 +71,11 @@ def linear_machine(
         # Every pattern must score above b. Negating every other one lets them pass as two classes.
         signs = np.resize([1, -1], len(rows))
         patterns = ((signs[:, None] * blocks)[:, :, None] * Y[rows, None]).reshape(len(rows), -1)
-        run = perceptron(patterns, signs, b=b, rate=rate, **options | {"offset": False})  # type: ignore[arg-type]
+        run = perceptron(
+            patterns, signs, b=check_number(b, "b", zero=True), rate=rate, max_epochs=max_epochs, offset=False
+        )
         a, status = run.weights.reshape(len(classes), -1), run.status
     else:
-        if options or np.any(b != 0) or rate != 1:
-            raise ValueError('method="least_squares" has no steps, so its only option is offset.')
         fits = [least_squares(X, column, b=column * 1.0, offset=offset, record=False) for column in own.T]
         run, a = None, xp.stack([fit.a for fit in fits])
         status = (
@@ -77,6 +83,7 @@ def linear_machine(
         )
     scores = Y @ a.T
     xp = scores.__array_namespace__()
-    errors = ((scores * own).sum(1) <= xp.where(own, -np.inf, scores).max(1)).sum()
+    rounding = 64 * np.finfo(scores.dtype).eps * (abs(Y) @ abs(a).T).max(1)
+    errors = ((scores * own).sum(1) <= xp.where(own, -np.inf, scores).max(1) + rounding).sum()
     name = "Linear machine by " + ("Kesler's construction" if run else "least squares")
     return LinearMachine(name=name, classes=classes, status=status, errors=errors, a=a, run=run)

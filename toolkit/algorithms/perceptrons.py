@@ -52,14 +52,13 @@ def perceptron(
 class Pocket(Rule):
     """Its memory is the best weights so far, and their number of errors."""
 
-    def begin(self, patterns: Patterns, a: Array) -> Any:
-        Y = patterns.Y
-        tie = 4 * jnp.finfo(a.dtype).eps * Y.shape[1] * (abs(Y) @ abs(a))
-        return a, ((Y @ a <= tie) & patterns.real).sum()
+    def begin(self, patterns: Patterns, a: Array, slack: Array = 0.0) -> Any:
+        ties = abs(patterns.Y) @ (slack + 2 * jnp.finfo(a.dtype).eps * abs(a))
+        return a, ((patterns.Y @ a <= ties) & patterns.real).sum()
 
     def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
         a, _, rate = super().step(patterns, a, memory, visit)
-        candidate = self.begin(patterns, a)
+        candidate = self.begin(patterns, a, visit.slack)
         better = (candidate[1] < memory[1]) | (candidate[1] == 0)
         return a, jax.tree.map(partial(jnp.where, better), candidate, memory), rate
 
@@ -103,6 +102,7 @@ class Winnow(Rule):
     """Its memory is the exponents, on which it is a perceptron: a⁺ = α^θ and a⁻ = α^−θ."""
 
     along_pattern = False
+    remedy = "Ask tk.separable(X, labels) whether a separator exists, or lower alpha."
     alpha: Array | None
 
     def begin(self, patterns: Patterns, a: Array) -> Any:
@@ -122,6 +122,8 @@ def winnow(X: Any, labels: Any, *, alpha: float | None = None, b: Any = 0, **opt
     """
     if alpha is not None and not is_traced(alpha := check_number(alpha, "alpha")) and alpha <= 1:
         raise ValueError(f"alpha must be above 1, not {alpha:g}.")
+    if "rate" in options:
+        raise TypeError("winnow takes alpha in place of a rate.")
     return _run("Balanced Winnow", Winnow, X, labels, {"alpha": alpha}, b=b, rate=1, **options)
 
 
@@ -151,7 +153,7 @@ class KernelRun(Run):
             raise ValueError(
                 f"The {self.kernel.name} kernel has no weight per feature. Use decision_function."
             )
-        return self.a[1:] @ self.X
+        return (self.a[..., 1:, None] * self.X).sum(-2)
 
     def decision_function(self, X: Any) -> Array:
         return self.kernel.expansion(X, self.X, self.a[1:]) + self.offset
@@ -179,6 +181,6 @@ def kernel_perceptron(
     check_size(len(X), len(X), "The Gram matrix")
     signs, _ = check_labels(labels, len(X), options.get("positive"))
     function = check_kernel(kernel, X, gamma, degree, coef0)
-    gram = function.matrix(X)
+    gram = check_matrix(function.matrix(X), "The Gram matrix")
     run = _run("Kernel perceptron", Dual, gram, labels, {"signs": signs}, b=b, rate=rate, **options)
     return KernelRun(**vars(run), X=X.copy(), kernel=function)

@@ -6,6 +6,7 @@ Algorithm numbers are those of Duda, Hart and Stork, chapter 5. `Options` lists 
 from dataclasses import replace
 from typing import Any, NamedTuple, Unpack
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
@@ -14,12 +15,14 @@ from toolkit import criteria
 from toolkit.descent.procedure import Options, run_rule
 from toolkit.descent.rules import UNFINISHED, Rule, Standing, Visit, slope, stable_rate, stationary, update
 from toolkit.descent.run import Run
+from toolkit.descent.walk import snap
 from toolkit.dual.witness import confirmed, normalised
-from toolkit.patterns import Patterns, check_labels, check_matrix, check_number
+from toolkit.patterns import Patterns, check_labels, check_matrix, check_number, check_vector
 from toolkit.results import Status
 from toolkit.runtime import Array, is_traced, pytree, static
 
 
+@jax.custom_jvp
 def pseudoinverse(Y: Array) -> Array:
     """Y⁺, with the rank decided on centred and scaled columns, so that shifted data lose no direction."""
     first = Y[:, 0]
@@ -27,18 +30,26 @@ def pseudoinverse(Y: Array) -> Array:
     centred = Y - first[:, None] * centre
     eps, spread, size = jnp.finfo(Y.dtype).eps, jnp.linalg.norm(centred, axis=0), jnp.linalg.norm(Y, axis=0)
     varies = spread > 4 * eps * size
-    scale = lax.stop_gradient(jnp.where(varies, spread, 1))
+    scale = jnp.where(varies, spread, 1)
     rtol = eps * jnp.maximum(max(Y.shape), jnp.where(varies, size / scale, 0).max())
     standard = jnp.where(varies, centred / scale, 0)
-    inverse = jnp.linalg.pinv(standard, rtol) / scale[:, None]
+    left, values, directions = jnp.linalg.svd(standard, full_matrices=False)
+    kept = values > rtol * values[0]
+    inverse = directions.T * jnp.where(kept, 1 / values, 0) @ left.T / scale[:, None]
     inverse = inverse.at[0].add(-centre @ inverse)
     # That fits, but where Y has a null space the shortest solution is the part of it in the row space.
-    _, values, directions = jnp.linalg.svd(lax.stop_gradient(standard), full_matrices=False)
-    kept = values > rtol * values[0]
     basis = (
         jnp.linalg.qr(directions.T * scale[:, None] + centre[:, None] * directions[:, 0] * scale[0])[0] * kept
     )
     return jnp.where(kept.sum() == (size > 0).sum(), inverse, basis @ (basis.T @ inverse))
+
+
+@pseudoinverse.defjvp
+def _pseudoinverse_tangent(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
+    """Golub and Pereyra's formula, which holds while the rank stays the same."""
+    (Y,), (dY,), P = primals, tangents, pseudoinverse(*primals)
+    misfit, unspanned = dY.T - (dY.T @ Y) @ P, dY.T - (P @ Y) @ dY.T
+    return P, -(P @ dY) @ P + (P @ P.T) @ misfit + (unspanned @ P.T) @ P
 
 
 @pytree
@@ -46,7 +57,9 @@ class Pseudoinverse(Rule):
     along_pattern = False
 
     def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
-        return pseudoinverse(patterns.Y) @ patterns.b, memory, visit.rate
+        inverse = pseudoinverse(patterns.Y)
+        rounding = 8 * jnp.finfo(a.dtype).eps * abs(inverse) @ abs(patterns.b)
+        return snap(inverse @ patterns.b, 0.0, rounding), memory, visit.rate
 
     def judge(self, at: Standing, memory: Any) -> Array:
         # On shifted data even the exact solution, rounded, leaves this much gradient.
@@ -137,18 +150,24 @@ def ho_kashyap(
     `descent=True` is Algorithm 12, which needs no pseudoinverse for its steps: a ← a − Yᵀ(Ya − b) / λ,
     with λ the largest eigenvalue of YᵀY. It is much slower on unscaled data. The default η is 0.9, within
     the 0 < η < 1 that converges. CONVERGED means that every score is above 0.
+
+    Since b moves, `values` and the table show Jq: what is left of Js once b has risen as far as helps.
     """
     rate = 0.9 if rate is None else rate
     if not callable(rate) and not is_traced(rate) and check_number(rate, "rate") > 1:
         raise ValueError(f"rate must be at most 1 for Ho-Kashyap, not {rate!r}.")
+    X = check_matrix(X)
+    b = check_vector(b, "b", len(X), "one per row, or a single number", scalar=True)
     if not is_traced(b) and np.min(b) <= 0:
         raise ValueError(f"b must be positive for Ho-Kashyap, not {np.min(b):g}.")
     options.setdefault("max_epochs", 100_000)
     rule = HoKashyap(criterion=criteria.least_squares, goal=stationary, batch=True, descent=descent)
     run = run_rule("Ho-Kashyap", rule, X, labels, b=b, rate=rate, **options)
+    if run.problem is not None:
+        run = replace(run, problem=replace(run.problem, rule=replace(rule, criterion=criteria.squared)))
     if run.witness is None:
         return run
-    X, offset = check_matrix(X), options.get("offset", True)
+    offset = options.get("offset", True)
     signs, _ = check_labels(labels, len(X), options.get("positive"))
     witness = normalised(run.witness, signs, offset)
     if run.problem is not None and (witness := confirmed(X, signs, witness, offset)) is None:

@@ -13,6 +13,7 @@ from toolkit.descent import loop
 from toolkit.descent.journal import Journal, capacity_for
 from toolkit.descent.rules import UNFINISHED, Rule, stable_rate
 from toolkit.descent.run import Problem, Run
+from toolkit.descent.walk import Job
 from toolkit.patterns import (
     Patterns,
     any_traced,
@@ -40,7 +41,7 @@ class Options(TypedDict, total=False):
     max_epochs: int
     """The most passes, or steps for a batch."""
     tol: float | None
-    """How small the gradient or the steps must get, relative to their start. √ε by default."""
+    """How small the gradient or the steps must get, relative to their start. 1e-8 by default."""
     offset: bool
     """False for a plane through the origin."""
     record: bool | None
@@ -73,7 +74,9 @@ def _schedule(rate: Any, dtype: Any) -> Callable[..., Array] | Derived:
 def _derive(rate: Derived, rule: Rule, patterns: Patterns, traced: bool) -> Callable[..., Array]:
     stable = stable_rate(rule.criterion, patterns, rule.batch)
     xp, stable = (jnp, stable) if traced else (np, float(stable))
-    return schedules.constant(xp.where(xp.isfinite(stable), stable * rate.multiple / rule.factor, 1.0))
+    return schedules.constant(
+        xp.where(xp.isfinite(stable) & (stable > 0), stable * rate.multiple / rule.factor, 1.0)
+    )
 
 
 def _start(start: Any, features: int, offset: bool) -> Array:
@@ -95,7 +98,7 @@ def _order(order: Any, seed: Any, rows: int, padded: int) -> Array | None:
     if seed is not None:
         if not is_traced(seed):
             check_count(seed, "seed", least=0)
-        key = jax.random.key(seed if is_traced(seed) else np.uint32(seed % 2**32))
+        key = jax.random.key(seed if is_traced(seed) else np.uint32(int(seed) % 2**32))
         draws = jax.random.bits(key, (padded,), jnp.uint32)  # the first draws do not depend on the padding
         return (draws if is_traced(draws) else np.asarray(draws))[:rows].argsort(stable=True)
     if order is None:
@@ -106,7 +109,7 @@ def _order(order: Any, seed: Any, rows: int, padded: int) -> Array | None:
     return order.astype(int)
 
 
-def _run_on_host(job: loop.Job, capacity: int) -> loop.Outcome:
+def _run_on_host(job: Job, capacity: int) -> loop.Outcome:
     passes = max(1, int(WORK_PER_CALL / (job.patterns.Y.size + 1000)))
     state, until = None, 0
     while True:
@@ -156,7 +159,7 @@ def run_rule(
         height, width = patterns.Y.shape
         order = _order(options.get("order"), options.get("seed"), rows, height)
         tol = options.get("tol")
-        job = loop.Job(
+        job = Job(
             rule=ready,
             patterns=patterns,
             schedule=_derive(schedule, ready, patterns, traced)
@@ -165,7 +168,7 @@ def run_rule(
             start=pad(_start(options.get("start"), features, offset), width),
             order=None if order is None else pad(order, height),
             max_epochs=max_epochs,
-            tol=float(np.finfo(patterns.Y.dtype).eps) ** 0.5
+            tol=max(1e-8, 30 * float(np.finfo(patterns.Y.dtype).eps))
             if tol is None
             else check_number(tol, "tol", zero=True),
             threshold=None if threshold is None else check_number(threshold, "threshold"),
@@ -192,7 +195,7 @@ def run_rule(
         witness=None if witness is None else xp.array(witness[:rows]),
         journal=walk.journal,
         latest=xp.concatenate([walk.notes, walk.a]),
-        problem=None if traced else Problem(rule.criterion, patterns, offset, rule.batch, rule.factor),
+        problem=None if traced else Problem(rule, patterns, offset),
     )
     if traced:
         return run

@@ -65,6 +65,8 @@ class Visit(NamedTuple):
     rate: Array
     row: Array
     k: Array
+    slack: Array = 0.0
+    """How far each weight may be from its value on paper."""
 
 
 class Standing(NamedTuple):
@@ -109,6 +111,9 @@ class Rule:
     """What a printed rule folds into its rate, such as LMS's ½."""
     along_pattern: ClassVar[bool] = True
     """Whether a step is just `update`, so that its length and its rounding follow from the slopes."""
+
+    remedy: ClassVar[str] = "Lower the rate."
+    """What to do when it diverges."""
 
     def begin(self, patterns: Patterns, a: Array) -> Any:
         """The memory that the steps carry beside the weights."""

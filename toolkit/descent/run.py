@@ -9,7 +9,7 @@ from jax import lax
 
 from toolkit.criteria import Criterion
 from toolkit.descent.journal import NOTES, Journal
-from toolkit.descent.rules import stable_rate, total
+from toolkit.descent.rules import Rule, stable_rate, total
 from toolkit.patterns import Patterns, pad
 from toolkit.results import Classifier, Status, equation, linear_scores
 from toolkit.runtime import Array, compiled, precision, program, pytree, static
@@ -20,11 +20,13 @@ from toolkit.tables import Table
 class Problem:
     """What an ordinary call ran on. A traced call keeps none."""
 
-    criterion: Criterion
+    rule: Rule
     patterns: Patterns
     offset: bool
-    batch: bool
-    factor: float
+
+    @property
+    def criterion(self) -> Criterion:
+        return self.rule.criterion
 
     @property
     def b(self) -> np.ndarray:
@@ -150,11 +152,13 @@ class Run(Classifier):
 
     @property
     def advice(self) -> str:
+        advice = super().advice
         if self.status != Status.DIVERGED or self.problem is None:
-            return super().advice
-        with precision():
-            safe = float(stable_rate(self._criterion(), self.problem.patterns, self.problem.batch))
-        safe /= self.problem.factor
-        if not np.isfinite(safe):
-            return super().advice
-        return f"{super().advice} On these data a safe rate is {safe:.3g}; the limit is {2 * safe:.6g}."
+            return advice
+        rule, safe = self.problem.rule, np.inf
+        if rule.along_pattern:
+            with precision():
+                safe = float(stable_rate(self._criterion(), self.problem.patterns, rule.batch)) / rule.factor
+        if not 0 < safe < np.inf:
+            return advice.replace(Rule.remedy, rule.remedy)
+        return f"{advice} On these data a safe rate is {safe:.3g}; the limit is {2 * safe:.6g}."

@@ -68,14 +68,15 @@ class Fit(Classifier):
 
     @property
     def advice(self) -> str:
+        advice = super().advice
         if self.status == Status.MAX_STEPS:
             return "The budget ran out, which proves nothing. Raise max_steps, or go on with start=fit."
         if self.status != Status.STALLED:
-            return super().advice
+            return advice
         remedy = "Give a smaller C, or rescale the columns."
         if self.kernel.name in ("poly", "custom"):
             remedy += " The kernel must also be positive semidefinite."
-        return f"{super().advice} The margin is too thin for the precision. {remedy}"
+        return f"{advice} The margin is too thin for the precision. {remedy}"
 
     def _facts(self) -> list[str]:
         if self.witness is not None:

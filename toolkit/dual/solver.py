@@ -76,11 +76,11 @@ def _descend_whole(dual: Dual, point: Point) -> Point:
 
 @compiled
 def _blocks_pay(dual: Dual, point: Point) -> Array:
-    """Go on unless done, or crawling on a face that is small enough for exact steps."""
-    crawling = point.count > 20 + 16 * len(point.u) // blocks.block_size(len(point.u))
+    """Go on unless done or crawling. Exact steps are dear on a large face, so that gets more patience."""
     fits = dual.box.free(point.u).sum() < 0.8 * LARGEST_FACE
+    crawling = point.count > 20 + jnp.where(fits, 16, 48) * len(point.u) // blocks.block_size(len(point.u))
     unfinished = dual.box.violation(point.u, dual.z - point.scores) > _plain_goal(dual) / 0.9
-    return unfinished & (point.count < dual.max_steps) & ~(crawling & fits)
+    return unfinished & (point.count < dual.max_steps) & ~crawling
 
 
 _descend_round = compiled(lambda dual, point: blocks.descend_round(dual, point, _plain_goal(dual)))

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.lines import Line2D
 
-from toolkit.dual.fit import Fit
+from toolkit.dual.fit import Fit, Separability
 from toolkit.patterns import check_matrix
 from toolkit.plot import style
-from toolkit.results import Classifier
+from toolkit.results import Classifier, Status
 
 GRID = 160
 """Points along each axis at which the classifier is asked, whatever the range of the data."""
@@ -133,6 +133,16 @@ def _membership(labels: Any, classes: tuple[Any, ...], rows: int) -> np.ndarray:
     return own
 
 
+def _trained_on(result: Classifier, features: np.ndarray) -> bool:
+    if isinstance(result, Fit):
+        return np.array_equal(result.X, features)
+    if (problem := getattr(result, "problem", None)) is None:
+        return False
+    return np.array_equal(
+        abs(problem.patterns.Y[: problem.patterns.count, 1 : features.shape[1] + 1]), abs(features)
+    )
+
+
 def draw(
     ax: Any,
     result: Classifier,
@@ -155,7 +165,7 @@ def draw(
     # Support vectors and witnesses name training rows, which a test set does not have.
     witness: Any = getattr(result, "witness", None)
     refuted = witness is not None and np.any(witness)
-    trained = np.array_equal(result.X, features) if isinstance(result, Fit) else np.size(witness) == len(X)
+    trained = _trained_on(result, features)
     view = _view(X, own, None if refuted or not (abs(scorer(X)) < 1e150).all() else scorer, names)
     across = np.append(view.places[:, 0], 0) if view.note else view.places[:, 0]
     if ax.get_autoscalex_on():
@@ -178,12 +188,14 @@ def draw(
         entries += _witness(ax, view.places, own, np.asarray(witness), hulls=linear)
     elif trained and isinstance(result, Fit):
         entries.append(ring(ax, view.places[result.support], "support vectors", 2 * size))
-    style.caption(ax, f"{result.name}: {result.status}\n{view.note}".strip(), view.across, view.up)
+    style.caption(
+        ax, f"{result.name}: {Status(int(result.status))}\n{view.note}".strip(), view.across, view.up
+    )
     return entries, view.places
 
 
 def data(
-    result: Classifier,
+    result: Classifier | Separability,
     X: Any,
     labels: Any,
     *,
@@ -197,9 +209,10 @@ def data(
     `names` names the columns of X. `transform` is the feature map, if the result was trained on transform(X).
     Limits that are already set on `ax` are kept.
     """
-    if not isinstance(result, Classifier):
+    result = result.fit if isinstance(result, Separability) else result
+    if not isinstance(result, Classifier) or np.ndim(result.status):
         raise ValueError(
-            f"The first argument must be a result, such as tk.svm's, not {type(result).__name__}."
+            f"The first argument must be one result, such as tk.svm's, not {type(result).__name__}."
         )
     X = check_matrix(X)
     ax = style.axes(ax, 2.4 if X.shape[1] == 1 else 5.2)

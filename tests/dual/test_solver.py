@@ -110,3 +110,19 @@ def test_awkward_linear_data_are_certified(seed):
     fit = tk.svm(X, signs, C=[None, 1e-6, 1, 1e6][seed % 4])
     assert fit.status in (Status.CONVERGED, Status.NOT_SEPARABLE)
     assert tk.symbolic.certify(fit).holds
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly"])
+def test_a_hard_margin_on_many_rows(kernel):
+    X, signs = sample(5000, 3, flipped=0)
+    fit = tk.svm(X, signs, kernel=kernel, degree=2, gamma=0.3, coef0=1, tol=0)
+    agreement = signs * fit.decision_function(X)
+    assert fit.status == Status.CONVERGED
+    np.testing.assert_allclose([agreement.min(), *agreement[fit.support]], 1, rtol=1e-6)
+
+    signs[agreement.argsort()[2500]] *= -1
+    fit = tk.svm(X, signs, kernel=kernel, degree=2, gamma=0.3, coef0=1)
+    assert fit.status == Status.NOT_SEPARABLE
+    np.testing.assert_allclose(
+        fit.witness * signs @ (tk.datasets.quadratic(X) if kernel == "poly" else X), 0, atol=1e-12
+    )

@@ -57,7 +57,7 @@ def _aim(dual: Dual, point: Point, length: Array, arrivals: Array, idle: Array, 
     return Iterate(point, point.primal, trial, length, 0 * idle, arrivals, idle, status, witness)
 
 
-def begin(dual: Dual, point: Point, witness: Array | None) -> Iterate:
+def begin(dual: Dual, point: Point) -> Iterate:
     """Unless the face seems found, the first length would move u by about its own size."""
     u, _, scores, _ = point
     floor = jnp.finfo(u.dtype).eps ** 0.5 * (abs(scores) + abs(dual.z)).max()
@@ -65,7 +65,7 @@ def begin(dual: Dual, point: Point, witness: Array | None) -> Iterate:
     length = jnp.where(violation < FOUND, jnp.finfo(u.dtype).eps ** -0.65, 1) * abs(u).max() / violation
     length = jnp.where(length > 0, length, jnp.minimum(1 / dual.space.diagonal.mean(), dual.box.high.max()))
     none = jnp.zeros((), int)
-    return _aim(dual, point, length, none, none, 0 * u if witness is None else witness)
+    return _aim(dual, point, length, none, none, 0 * u)
 
 
 def _arrive(dual: Dual, state: Iterate, settled: Array) -> Iterate:

@@ -10,7 +10,7 @@ from jax import lax
 
 from toolkit.dual import blocks, explicit, implicit
 from toolkit.dual.optimality import offset_of, rounding, tidied
-from toolkit.dual.problem import Dual, Point, Problem
+from toolkit.dual.problem import STORED_ROWS, Dual, Point, Problem
 from toolkit.dual.projection import project
 from toolkit.dual.spaces import LARGEST_FACE, Features, Rows
 from toolkit.results import Status
@@ -75,11 +75,12 @@ def _descend_whole(dual: Dual, point: Point) -> Point:
 
 
 @compiled
-def _blocks_pay(dual: Dual, point: Point) -> Array:
+def _blocks_pay(dual: Dual, sifted: "_Sifting | None", point: Point) -> Array:
     """Go on unless done or crawling. Exact steps are dear on a large face, so that gets more patience."""
     fits = dual.box.free(point.u).sum() < 0.8 * LARGEST_FACE
     crawling = point.count > 20 + jnp.where(fits, 16, 48) * len(point.u) // blocks.block_size(len(point.u))
     unfinished = dual.box.violation(point.u, dual.z - point.scores) > _plain_goal(dual) / 0.9
+    unfinished &= sifted is None or sifted.verdict == implicit.UNFINISHED
     return unfinished & (point.count < dual.max_steps) & ~crawling
 
 
@@ -89,40 +90,38 @@ _descend_round = compiled(lambda dual, point: blocks.descend_round(dual, point, 
 class _Sifting(NamedTuple):
     point: Point
     agreement: Array
-    witness: Array
     rounds_left: Array
+    witness: Array
+    verdict: Array
+    """What a block that is inseparable, or too thin, settles for all the rows."""
 
 
 def _sift_size(problem: Problem) -> int:
-    return max(1024, 16 * problem.X.shape[1])
+    return max(STORED_ROWS, 16 * problem.X.shape[1] * problem.on_features)
 
 
 @compiled
 def _begin_sifting(problem: Problem, point: Point) -> _Sifting:
     scattered = jnp.arange(len(point.u), dtype=point.u.dtype) * 0.618034 % 1  # so the first block is a sample
-    return _Sifting(point, scattered, point.u, jnp.where(jnp.isinf(problem.bounds).any(), MOST_SIFTS, 0))
+    rounds = jnp.where(jnp.isinf(problem.bounds).any(), MOST_SIFTS, 0)
+    return _Sifting(point, scattered, rounds, point.u, point.count + implicit.UNFINISHED)
 
 
 @compiled
 def _sift(problem: Problem, dual: Dual, state: _Sifting) -> _Sifting:
-    """A hard margin rests on few rows. Solve for the block that does worst, and see which rows object."""
+    """A hard margin often rests on few rows. Solve for the block that does worst, and see who objects."""
     need = jnp.where(problem.bounds > 0, -state.agreement, -jnp.inf).astype(jnp.float32)
     rows = lax.top_k(jnp.where(state.point.u != 0, jnp.inf, need), _sift_size(problem))[1]
-    budget = problem.max_steps - state.point.count
-    part = solve(
-        replace(
-            problem,
-            X=problem.X[rows],
-            signs=problem.signs[rows],
-            bounds=problem.bounds[rows],
-            max_steps=budget,
-        )
-    )
+    block = {name: getattr(problem, name)[rows] for name in ("X", "signs", "bounds")}
+    part = solve(replace(problem, **block, max_steps=problem.max_steps - state.point.count))
     u, witness = (jnp.zeros_like(dual.z).at[rows].set(values) for values in (part.u, part.witness))
-    point = Point(u, part.primal, dual.space.scores(part.primal), state.point.count + part.steps)
+    primal = part.primal if problem.on_features else u
+    point = Point(u, primal, dual.space.scores(primal), state.point.count + part.steps)
     agreement = problem.signs * (point.scores + part.offset)
     objected = ((agreement < 1) & (problem.bounds > 0)).at[rows].set(False).any()
-    return _Sifting(point, agreement, witness, jnp.where(objected & ~witness.any(), state.rounds_left - 1, 0))
+    solved, roomy = part.status == Status.CONVERGED, jnp.count_nonzero(u) < len(rows) // 2
+    rounds_left = jnp.where(objected & solved & roomy, state.rounds_left - 1, 0)
+    return _Sifting(point, agreement, rounds_left, witness, jnp.where(solved, state.verdict, part.status))
 
 
 @compiled
@@ -152,24 +151,28 @@ def _close(dual: Dual, end: implicit.Iterate) -> Solution:
     )
 
 
-_begin = compiled(implicit.begin)
+@compiled
+def _begin(dual: Dual, point: Point, sifted: _Sifting | None) -> implicit.Iterate:
+    start = implicit.begin(dual, point)
+    if sifted is None:
+        return start
+    status = jnp.where(sifted.verdict == implicit.UNFINISHED, start.status, sifted.verdict)
+    return start._replace(status=status, witness=sifted.witness)
 
 
 def solve(problem: Problem, repeat: Repeat = lax.while_loop) -> Solution:
     """Solve the dual. A Python `repeat` runs each step as its own call, and compiles only those needed."""
     dual, point = _open(problem)
-    witness = None
-    if isinstance(dual.space, Rows):
-        pays, step = partial(_blocks_pay, dual), partial(_descend_round, dual)
-        point = repeat(pays, lambda point: _refresh(dual, repeat(pays, step, point)), point)
-    elif problem.on_features and problem.start is None and len(problem.X) >= 4 * _sift_size(problem):
+    sifted = None
+    if problem.start is None and len(problem.X) > 2 * _sift_size(problem):
         sifted = repeat(
             lambda s: s.rounds_left > 0, partial(_sift, problem, dual), _begin_sifting(problem, point)
         )
-        point, witness = sifted.point, sifted.witness
-    else:
+        point = sifted.point
+    if isinstance(dual.space, Rows):
+        pays, step = partial(_blocks_pay, dual, sifted), partial(_descend_round, dual)
+        point = repeat(pays, lambda point: _refresh(dual, repeat(pays, step, point)), point)
+    elif sifted is None:
         point = _descend_whole(dual, point)
-    start = _begin(dual, point, witness)
-    if repeat is lax.while_loop:
-        return _close(dual, repeat(partial(_steps_remain, dual), partial(implicit.face_step, dual), start))
-    return _close(dual, repeat(partial(_steps_remain, dual), partial(_face_steps, dual), start))
+    steps = partial(implicit.face_step if repeat is lax.while_loop else _face_steps, dual)
+    return _close(dual, repeat(partial(_steps_remain, dual), steps, _begin(dual, point, sifted)))

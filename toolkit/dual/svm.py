@@ -14,7 +14,6 @@ from toolkit.dual.fit import Fit, Separability
 from toolkit.dual.problem import FEW_FEATURES, STORED_ROWS, Problem
 from toolkit.dual.report import finished, report
 from toolkit.dual.solver import solve
-from toolkit.dual.witness import clash
 from toolkit.kernels import Kernel, check_kernel
 from toolkit.patterns import (
     Classes,
@@ -167,8 +166,6 @@ def svm(
     fit = partial(Fit, **given, kernel=function, penalize_offset=bool(penalize_offset))
     if traced:
         return fit(X=X, **_solve_traced(floats_as(problem, float_type(X))))
-    if hard and not problem.on_features and clash(X[weights > 0], signs[weights > 0]) is not None:
-        problem = replace(problem, max_steps=0)  # a kernel's steps would take long to find that witness
     padded = _padded(problem)
     quick = padded.X.size <= QUICK_SIZE and len(padded.X) <= (2048 if padded.on_features else STORED_ROWS)
     with precision():

@@ -1,6 +1,8 @@
 """The `toolkit` command. Each subcommand imports what it needs, so that `--help` loads no JAX."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -37,11 +39,18 @@ def _parser() -> argparse.ArgumentParser:
     study.add_argument(
         "--out", type=Path, default=Path("figures"), metavar="DIR", help="where to write (default: figures)"
     )
-    study.set_defaults(run=_study)
+    study.set_defaults(run=_study, prepare=_compile_quickly)
     fit = commands.add_parser("fit", help="train a classifier on a data file")
     add_fit_options(fit)
-    fit.set_defaults(run=_fit)
+    fit.set_defaults(run=_fit, prepare=_keep_compiled_code)
     return parser
+
+
+def _compile_quickly() -> None:
+    """The study's data are so small that optimising their code takes longer than running it."""
+    import jax
+
+    jax.config.update("jax_disable_most_optimizations", True)
 
 
 def _keep_compiled_code() -> None:
@@ -70,8 +79,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = _parser().parse_args(argv)
-        if argv is None:  # a program that passes its own arguments keeps its own JAX settings
-            _keep_compiled_code()
+        if argv is None:  # a program that passes its own arguments keeps its own settings
+            gc.set_threshold(200_000)  # imports and tracing make many objects and little garbage
+            atexit.register(gc.freeze)
+            arguments.prepare()
         print(_printable(arguments.run(arguments)), flush=True)
     except BrokenPipeError:  # as after `| head`: the flush at exit must not fail again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

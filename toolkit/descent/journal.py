@@ -5,6 +5,7 @@ doubles and only its multiples are written. Any M consecutive multiples of a pow
 different slots, so the entries that are kept never have to move.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -30,13 +31,14 @@ class Journal(NamedTuple):
         first = jnp.concatenate([jnp.zeros(len(NOTES), start.dtype), start])
         return Journal(lax.dynamic_update_index_in_dim(slots, first, 0, 0), jnp.ones((), int))
 
-    def write(self, count: Array, notes: Array, a: Array) -> "Journal":
+    def write(self, count: Array, notes: Array, weights: Callable[[], Array]) -> "Journal":
+        """`weights` is called only for a correction that is kept."""
         capacity = len(self.slots)
         stride = jnp.where(count >= capacity * self.stride, 2 * self.stride, self.stride)
 
         def keep(slots: Array) -> Array:
             slot = lax.rem(count, jnp.array(capacity, count.dtype))
-            return lax.dynamic_update_index_in_dim(slots, jnp.concatenate([notes, a]), slot, 0)
+            return lax.dynamic_update_index_in_dim(slots, jnp.concatenate([notes, weights()]), slot, 0)
 
         return Journal(lax.cond(count & (stride - 1) == 0, keep, lambda slots: slots, self.slots), stride)
 

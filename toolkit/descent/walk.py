@@ -45,10 +45,13 @@ class Walk(NamedTuple):
 
 
 def _dot(u: Array, v: Array) -> Array:
-    """u·v, summed lane by lane so that it compiles to vector instructions."""
-    if len(u) % LANES or len(u) == LANES:
+    """u·v, summed lane by lane and then in pairs, since the next step must wait for it."""
+    if len(u) % LANES:
         return (u * v).sum()
-    return lax.optimization_barrier((u * v).reshape(-1, LANES).sum(0)).sum()
+    lanes = u * v if len(u) == LANES else lax.optimization_barrier((u * v).reshape(-1, LANES).sum(0))
+    while len(lanes) > 1:
+        lanes = jnp.add(*jnp.split(lanes, 2))
+    return lanes[0]
 
 
 def slack_of(walk: Walk) -> Array:
@@ -107,7 +110,7 @@ def _count(walk: Walk, a: Array, length: Array, effect: Array, notes: list[Array
 
     def record(journal: Journal) -> tuple[Array, Journal]:
         entry = jnp.stack([jnp.asarray(note, a.dtype) for note in notes])
-        return entry, journal.write(corrections, entry, snap(a, 0.0, slack_of(walk)))
+        return entry, journal.write(corrections, entry, lambda: snap(a, 0.0, slack_of(walk)))
 
     entry, journal = fused(record, walk.journal)
     return walk._replace(notes=entry, journal=journal)

@@ -12,7 +12,7 @@ from toolkit.dual import blocks, explicit, implicit
 from toolkit.dual.optimality import offset_of, rounding, tidied
 from toolkit.dual.problem import STORED_ROWS, Dual, Point, Problem
 from toolkit.dual.projection import project
-from toolkit.dual.spaces import LARGEST_FACE, Features, Rows
+from toolkit.dual.spaces import LARGEST_FACE, Features, Gram, Rows
 from toolkit.results import Status
 from toolkit.runtime import Array, compiled
 
@@ -66,6 +66,8 @@ def _plain_goal(dual: Dual) -> Array:
 @compiled
 def _descend_whole(dual: Dual, point: Point) -> Point:
     space = dual.space
+    if isinstance(space, Gram) and len(point.u) > 128:  # in float32 it fits a faster cache
+        space = replace(space, K=space.K.astype(jnp.float32))
     # About the cost of a few face steps.
     budget = 8 + space.X.shape[1] // 4 if isinstance(space, Features) else 50 + len(point.u) // 2
     u, count = explicit.descend(

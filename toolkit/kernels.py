@@ -52,6 +52,7 @@ class Kernel:
         if self.subtracts:
             differences = A.T[:, :, None] - B.T[:, None]
             squares = sum(differences**2) if A.shape[1] <= 8 else (differences**2).sum(0)
+            squares = lax.optimization_barrier(squares)  # alone in its loop, exp is vectorised
         else:
             squares = jnp.maximum((A * A).sum(1)[:, None] + (B * B).sum(1) - 2 * (A @ B.T), 0)
         return jnp.exp(-typed.gamma * squares)

@@ -63,6 +63,7 @@ IN_NUMPY: dict[str, Callable[[Any, Any], Any]] = {
     "squared": lambda m, norm2: np.einsum("ij,ij->i", np.maximum(m, 0, out=m), m),
     "relaxation": lambda m, norm2: np.square(np.maximum(m, 0, out=m), out=m) @ (0.5 / norm2),
     "least_squares": lambda m, norm2: np.einsum("ij,ij->i", m, m),
+    "logistic": lambda m, norm2: (np.maximum(m, 0) + np.log1p(np.exp(-abs(m)))).sum(1),
 }
 
 

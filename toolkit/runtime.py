@@ -84,6 +84,8 @@ class _Code:
 
     key: tuple[str, Any]
     jaxpr: Jaxpr = field(compare=False)
+    source: Any = field(compare=False)
+    """Kept alive, so that no other function takes its id."""
 
     def __call__(self, constants: list[Array], *args: Array) -> Array:
         inputs = self.jaxpr.invars[-len(args) :]
@@ -117,7 +119,7 @@ def program(
         raise ValueError(f"The {role} must return one number, not shape {closed.out_avals[0].shape}.")
     text = str(closed.jaxpr)
     # The text names a custom derivative but does not show it.
-    code = _Code((text, id(function) if re.search("custom_|callback", text) else None), closed.jaxpr)
+    code = _Code((text, id(function) if re.search("custom_|callback", text) else None), closed.jaxpr, function)
     return Partial(code, list(closed.consts))
 
 

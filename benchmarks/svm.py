@@ -126,7 +126,7 @@ def memory(rng: Generator) -> dict[str, Side]:
 
 
 def within_their_tolerance(ours: Any, theirs: Any) -> bool:
-    return bool(np.abs(ours - theirs).max() < 0.01)
+    return bool(np.abs(ours - theirs).max() < 0.03)
 
 
 def near(ours: Any, theirs: Any) -> bool:

@@ -20,7 +20,7 @@ from toolkit.patterns import (
 from toolkit.runtime import Array, compiled, is_traced, on_cpu, precision, program, pytree, static
 
 NAMES = ("linear", "poly", "rbf")
-TILE_ON_CPU = (1024, 128)
+TILE_ON_CPU = (1024, 512)
 TILE_ELSEWHERE = (32_768, 1024)
 QUERIES = (64, 512, 2048, 8192)
 """Queries are padded to one of these sizes, and go in bands of the last, so that they share compiled code."""
@@ -74,6 +74,8 @@ class Kernel:
         With a `span`, only the rows of A in that range are sure to be computed.
         """
         tall, wide = TILE_ON_CPU if on_cpu() else TILE_ELSEWHERE
+        if self.subtracts or self.function is not None:  # XLA may store every pair's difference
+            wide = max(8, min(wide, 4096 // A.shape[1]))
         tall, wide = min(tall, len(A)), min(wide, len(B))
         extra = -len(B) % wide
         B = jnp.concatenate([B, B[:extra]]).reshape(-1, wide, B.shape[1])

@@ -119,7 +119,9 @@ def program(
         raise ValueError(f"The {role} must return one number, not shape {closed.out_avals[0].shape}.")
     text = str(closed.jaxpr)
     # The text names a custom derivative but does not show it.
-    code = _Code((text, id(function) if re.search("custom_|callback", text) else None), closed.jaxpr, function)
+    code = _Code(
+        (text, id(function) if re.search("custom_|callback", text) else None), closed.jaxpr, function
+    )
     return Partial(code, list(closed.consts))
 
 

@@ -62,7 +62,7 @@ def _confirmed_witness(fit: Fit) -> np.ndarray | None:
     """For a hard margin that did not converge, the simplest witness that passes the check."""
     rows = np.flatnonzero(fit.sample_weight)
     X, signs, found = fit.X[rows], fit.signs[rows], None
-    if fit.witness is not None and fit.witness.any():
+    if fit.witness is not None:
         found = confirmed_under(fit.kernel, X, signs, fit.witness[rows])
     elif fit.status == Status.STALLED and fit.kernel.function is None and fit.alpha.any():
         # Multipliers that outgrew the precision are a rough witness, which the check may sharpen.
@@ -88,27 +88,34 @@ def _polynomial_margin(fit: Fit) -> float:
     return square**-0.5 if square > (EPS * blur) * len(u) else np.inf
 
 
+def plain(found: dict[str, Array], rows: int, features: int) -> dict[str, Array]:
+    """An ordinary call's `report`, in Python's types and without its padding."""
+    status, w = Status(int(found["status"])), found["w"]
+    return found | {
+        "status": status,
+        "errors": int(found["errors"]),
+        "steps": int(found["steps"]),
+        "alpha": found["alpha"][:rows],
+        "w": None if w is None else w[:features],
+        "witness": found["witness"][:rows] if status == Status.NOT_SEPARABLE else None,
+    }
+
+
 def finished(fit: Fit) -> Fit:
-    """An ordinary call's result: without its padding, and NOT_SEPARABLE only once that is confirmed."""
+    """The fit, with NOT_SEPARABLE only once that is confirmed."""
     if not np.isfinite(fit.objective + fit.offset):
         raise ValueError(f"The {fit.kernel} gives NaN or overflows on these data. Rescale X, or lower C.")
-    (rows, features), status = fit.X.shape, Status(int(fit.status))
-    fit = replace(fit, status=status, errors=int(fit.errors), steps=int(fit.steps), alpha=fit.alpha[:rows])
-    fit = replace(fit, w=None if fit.w is None else fit.w[:features])
-    witness = _confirmed_witness(fit) if status != Status.CONVERGED and np.isinf(fit.C) else None
-    if witness is None:
-        margin = _polynomial_margin(fit) if fit.kernel.name == "poly" and fit.alpha.any() else fit.margin
-        return replace(
-            fit,
-            witness=None,
-            margin=margin,
-            status=Status.STALLED if status == Status.NOT_SEPARABLE else status,
-        )
-    nothing = {"alpha": np.zeros(rows), "w": None if fit.w is None else np.zeros(features), "offset": 0.0}
-    nothing |= {
-        "margin": 0.0,
-        "objective": 0.0,
-        "gap": np.inf,
-        "errors": int(np.count_nonzero(fit.sample_weight)),
-    }
-    return replace(fit, status=Status.NOT_SEPARABLE, witness=witness, **nothing)  # type: ignore[arg-type]
+    if fit.status != Status.CONVERGED and np.isinf(fit.C):
+        if (witness := _confirmed_witness(fit)) is not None:
+            nothing: dict[str, Array] = {"offset": 0.0, "margin": 0.0, "objective": 0.0, "gap": np.inf}
+            nothing |= {
+                "alpha": np.zeros_like(fit.alpha),
+                "w": None if fit.w is None else np.zeros_like(fit.w),
+            }
+            errors = int(np.count_nonzero(fit.sample_weight))
+            return replace(fit, status=Status.NOT_SEPARABLE, witness=witness, errors=errors, **nothing)
+        if fit.witness is not None:
+            return replace(fit, status=Status.STALLED, witness=None)
+    return (
+        replace(fit, margin=_polynomial_margin(fit)) if fit.kernel.name == "poly" and fit.alpha.any() else fit
+    )

@@ -12,7 +12,7 @@ from jax import lax
 from toolkit.dual.derivative import solve_differentiably
 from toolkit.dual.fit import Fit, Separability
 from toolkit.dual.problem import FEW_FEATURES, STORED_ROWS, Problem
-from toolkit.dual.report import finished, report
+from toolkit.dual.report import finished, plain, report
 from toolkit.dual.solver import solve
 from toolkit.kernels import Kernel, check_kernel
 from toolkit.patterns import (
@@ -170,7 +170,7 @@ def svm(
     quick = padded.X.size <= QUICK_SIZE and len(padded.X) <= (2048 if padded.on_features else STORED_ROWS)
     with precision():
         found = to_host((_solve_at_once if quick else _solve_in_steps)(padded))
-    return finished(fit(X=padded.X[:rows, :features], **found))
+    return finished(fit(X=padded.X[:rows, :features], **plain(found, rows, features)))
 
 
 def separable(X: Any, labels: Any, **options: Any) -> Separability:

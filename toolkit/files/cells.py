@@ -47,9 +47,15 @@ def is_text(column: Sequence[str]) -> bool:
     return sum(map(is_word, sample)) > sum(map(is_number, sample))
 
 
+def row_blocks(rows: int) -> list[slice]:
+    """A row's cells lie together in memory, so columns are read quickest a block of rows at a time."""
+    return [slice(start, start + 1024) for start in range(0, rows, 1024)]
+
+
 def decimal_mark(columns: Mapping[str, Sequence[str]], rows: Sequence[int], semicolons: bool) -> str:
     """The mark that settles cells such as 1,234, which is the one that the file's other numbers use."""
-    texts = {name: "\n".join(("", *column, "")) for name, column in columns.items()}
+    blocks = [["\n".join(column[block]) for column in columns.values()] for block in row_blocks(len(rows))]
+    texts = {name: "\n".join(("", *parts, "")) for name, parts in zip(columns, zip(*blocks))}
     if not semicolons and not any("," in text for text in texts.values()):
         return "."
 

@@ -5,7 +5,16 @@ from collections import Counter
 
 import numpy as np
 
-from toolkit.files.cells import decimal_mark, is_missing, is_number, is_text, is_word, to_labels, to_numbers
+from toolkit.files.cells import (
+    decimal_mark,
+    is_missing,
+    is_number,
+    is_text,
+    is_word,
+    row_blocks,
+    to_labels,
+    to_numbers,
+)
 from toolkit.files.data import Data, Request, bad_cell, find_column, find_columns, finish, listing
 from toolkit.files.layout import LABEL_NAMES, Table, find_table
 from toolkit.files.sheets import SAMPLE, Row, Sheet
@@ -139,8 +148,9 @@ def from_sheet(sheet: Sheet, request: Request) -> Data:
     columns = {title(i): table.columns[i] for i in features}
     decimal = request.decimal or decimal_mark(columns, table.numbers, sheet.separator == ";")
     X = np.empty((len(table.numbers), len(features)))
-    for index, column in enumerate(columns.values()):
-        X[:, index] = to_numbers(column, decimal)
+    for block in row_blocks(len(X)):
+        for index, column in enumerate(columns.values()):
+            X[block, index] = to_numbers(column[block], decimal)
     labels, unlabelled = to_labels(table.columns[label], decimal)
     unusable = unlabelled | ~np.isfinite(X).all(1)
     unusable[list(table.misfits)] = True

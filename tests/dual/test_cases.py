@@ -81,7 +81,7 @@ def test_a_quadratic_kernel_learns_the_product(kernel):
 def test_xor_has_a_witness_at_once(options):
     fit = tk.svm(XOR, XOR_LABELS, **options)
     assert_witness(fit, XOR, XOR_LABELS)
-    assert fit.steps < 100
+    assert fit.steps < 200
     with pytest.raises(ValueError, match="give the SVM a C"):
         fit.predict(XOR)
 

@@ -69,7 +69,11 @@ def _descend_whole(dual: Dual, point: Point) -> Point:
     if isinstance(space, Gram) and len(point.u) > 128:  # in float32 it fits a faster cache
         space = replace(space, K=space.K.astype(jnp.float32))
     # About the cost of a few face steps.
-    budget = 8 + space.X.shape[1] // 4 if isinstance(space, Features) else 150 + len(point.u) // 3
+    budget = (
+        8 + space.X.shape[1] // 4 + 4000 // len(point.u)
+        if isinstance(space, Features)
+        else 150 + len(point.u) // 3
+    )
     u, count = explicit.descend(
         space, dual.box, dual.z, point.u, point.scores, _plain_goal(dual), jnp.minimum(budget, dual.max_steps)
     )

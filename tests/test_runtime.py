@@ -77,3 +77,9 @@ def test_results_pickle_and_own_their_data(train):
     result = train(data, LABELS)
     data[:] = 0
     assert pickle.loads(pickle.dumps(result)).predict(X).tolist() == LABELS.tolist()
+
+
+@pytest.mark.parametrize("loss", [lambda score, b, norm2: b * norm2, lambda score, b, norm2: -score])
+def test_a_criterion_may_ignore_its_inputs(loss):
+    run = tk.descend(loss, X, LABELS, b=0, rate=1, max_epochs=1, record=False, seed=1)
+    assert run.a.tolist() == ([1, -2, 0.5] if run.corrections else [0, 0, 0])

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, TypeAlias, TypeVar, dataclass_transform
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 from jax.experimental.xla_metadata import set_xla_metadata
 from jax.extend.core import ClosedJaxpr, Jaxpr, jaxpr_as_fun, jaxprs_in_params
 from jax.tree_util import Partial
@@ -130,7 +131,10 @@ def one_at_a_time(function: Callable[..., T]) -> Callable[..., T]:
     return jax.custom_batching.sequential_vmap(function) if on_cpu() else function
 
 
-_LIBRARY_CALLS = re.compile("scatter|sort|top_k|fft|cholesky|triangular|^lu|^eig|svd|^qr|callback|debug|ffi")
+_OLD_COMPILER = jax.__version_info__ < (0, 12)
+_LIBRARY_CALLS = re.compile(
+    "scan|gather|scatter|sort|top_k|fft|cholesky|triangular|^lu|^eig|svd|^qr|callback|debug|ffi"
+)
 _LIBRARY_SIZE = 4096  # XLA hands sums and products of this size to a library
 
 
@@ -146,18 +150,40 @@ def _is_plain(jaxpr: Jaxpr) -> bool:
     return True
 
 
-def fused(function: Callable[..., T], *args: Any) -> T:
-    """`function(*args)`, with a hint that a CPU should compile it as a single function.
-
-    Otherwise XLA dispatches a loop's operations one by one, at up to 50 times their cost. It declines the
-    hint if any level holds more than eight operations on large arrays, so long steps nest these calls.
-    The function must compute its result's first leaf, and not just pass it on.
-    """
+def _hinted(function: Callable[..., T], *args: Any) -> T:
     call = jax.jit(lambda *args: function(*args))
     leaves, tree = jax.tree.flatten(call(*args))
     if on_cpu() and _is_plain(call.trace(*args).jaxpr.jaxpr):
         leaves[0] = set_xla_metadata(leaves[0], xla_cpu_small_call="true", inlineable="false")
     return jax.tree.unflatten(tree, leaves)
+
+
+def tight_loop(unfinished: Callable[[T], Array], step: Callable[[T], T], state: T) -> T:
+    """`lax.while_loop`, with a hint that a CPU should compile it as a single function.
+
+    Otherwise XLA dispatches its operations one by one, at up to 50 times their cost. The state's first leaf
+    must be the loop's counter, whose final value is not to be relied on.
+    """
+    loop = partial(lax.while_loop, unfinished, step)
+    if not _OLD_COMPILER:
+        return _hinted(loop, state)
+    closed = jax.make_jaxpr(loop)(state)
+
+    def reading_every_input(constants: list[Array], leaves: list[Array]) -> list[Array]:
+        """That compiler aborts on an input that turns out unused, so the counter looks at each."""
+        counter, *rest = jaxpr_as_fun(ClosedJaxpr(closed.jaxpr, constants))(*leaves)
+        return [counter + sum(jnp.any(jnp.ravel(x)[:1] != 0) for x in (*constants, *leaves)), *rest]
+
+    leaves, tree = jax.tree.flatten(state)
+    return jax.tree.unflatten(tree, _hinted(reading_every_input, list(closed.consts), leaves))
+
+
+def grouped(function: Callable[..., T], *args: Any) -> T:
+    """`function(*args)` as one unit of a tight loop's step. It must compute its result's first leaf.
+
+    From JAX 0.12, XLA declines the loop's hint if any level holds more than eight operations on large arrays.
+    """
+    return function(*args) if _OLD_COMPILER else _hinted(function, *args)
 
 
 def floats_as(tree: T, dtype: Any) -> T:

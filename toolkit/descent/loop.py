@@ -12,7 +12,7 @@ from toolkit.descent.journal import NOTES, Journal
 from toolkit.descent.rules import UNFINISHED, separated
 from toolkit.descent.walk import Job, Walk, slack_of, snap, stand, visit_all, visit_one
 from toolkit.results import Status
-from toolkit.runtime import Array, compiled, fused, one_at_a_time, outermost
+from toolkit.runtime import Array, compiled, one_at_a_time, outermost, tight_loop
 
 RUNAWAY = 1e12
 """Weights that grow to this multiple of all the ground covered in the first pass have diverged."""
@@ -111,15 +111,11 @@ def _finish(job: Job, state: State) -> Outcome:
     return Outcome(a, status, at.wrong.sum(), job.rule.witness(walk.memory), state)
 
 
-def _tight_loop(unfinished: Callable[[Walk], Array], step: Callable[[Walk], Walk], walk: Walk) -> Walk:
-    return fused(partial(lax.while_loop, unfinished, step), walk)
-
-
 def _advance(job: Job, state: State | None, until: Array, capacity: int) -> Outcome:
     """Run until a reason to stop or pass number `until`, from the start if there is no state yet."""
     state = lax.while_loop(
         lambda s: (s.status == UNFINISHED) & (s.epoch < until),
-        partial(_epoch, _tight_loop, job),
+        partial(_epoch, tight_loop, job),
         _begin(job, capacity) if state is None else state,
     )
     return _finish(job, state)

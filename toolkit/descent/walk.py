@@ -9,7 +9,7 @@ from jax import lax
 from toolkit.descent.journal import Journal
 from toolkit.descent.rules import Rule, Standing, Visit, slope
 from toolkit.patterns import LANES, Patterns
-from toolkit.runtime import Array, fused
+from toolkit.runtime import Array, grouped
 from toolkit.schedules import Schedule
 
 
@@ -94,7 +94,7 @@ def _count(walk: Walk, a: Array, length: Array, effect: Array, notes: list[Array
         corrections, travelled, reach, largest = totals
         return corrections + 1, travelled + length, reach + travelled + length, jnp.maximum(largest, effect)
 
-    corrections, travelled, reach, largest = fused(
+    corrections, travelled, reach, largest = grouped(
         tally, length, effect, walk.corrections, walk.travelled, walk.reach, walk.largest
     )
     walk = walk._replace(
@@ -112,7 +112,7 @@ def _count(walk: Walk, a: Array, length: Array, effect: Array, notes: list[Array
         entry = jnp.stack([jnp.asarray(note, a.dtype) for note in notes])
         return entry, journal.write(corrections, entry, lambda: snap(a, 0.0, slack_of(walk)))
 
-    entry, journal = fused(record, walk.journal)
+    entry, journal = grouped(record, walk.journal)
     return walk._replace(notes=entry, journal=journal)
 
 
@@ -142,13 +142,13 @@ def visit_one(job: Job, epoch: Array, walk: Walk) -> Walk:
         return a, memory, rate, length, length * jnp.sqrt(visit.norm2)
 
     def correct(walk: Walk) -> Walk:
-        a, memory, rate, length, effect = fused(move)
+        a, memory, rate, length, effect = grouped(move)
         mistakes = lax.dynamic_update_index_in_dim(walk.mistakes, at(walk.mistakes, row) + 1, row, 0)
         return _count(
             walk._replace(memory=memory, mistakes=mistakes), a, length, effect, [epoch + 1, row, score, rate]
         )
 
-    score = fused(look)
+    score = grouped(look)
     visit = see(score)
     after = lax.cond(job.rule.acts(visit) & (visit.rate > 0), correct, lambda walk: walk, walk)
     if job.threshold is not None:

@@ -109,11 +109,16 @@ class Rule:
     batch: bool = static(default=False)
     factor: float = static(default=1.0)
     """What a printed rule folds into its rate, such as LMS's ½."""
+    kind: str = static(default="")
+    """The class's name. JAX takes dataclasses with equal fields for equal, and could reuse the wrong code."""
     along_pattern: ClassVar[bool] = True
     """Whether a step is just `update`, so that its length and its rounding follow from the slopes."""
 
     remedy: ClassVar[str] = "Lower the rate."
     """What to do when it diverges."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", type(self).__qualname__)
 
     def begin(self, patterns: Patterns, a: Array) -> Any:
         """The memory that the steps carry beside the weights."""

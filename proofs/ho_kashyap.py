@@ -31,7 +31,7 @@ PRODUCTS = {
 def real_step(a: Any, Y: Any, inverse: Any, b: Any, scores: Any, rate: Any) -> tuple[Any, Any]:
     """The new weights and the new targets."""
     rule, _ = handed_to_loop(tk.ho_kashyap)
-    patterns = Patterns(Y, b, (Y * Y).sum(1), len(Y))
+    patterns = Patterns(Y, b, (Y * Y).sum(1))
     seen = Visit(Y, scores, b, patterns.norm2, rate, -1, 1.0)
     a, memory, _ = rule.step(patterns, a, squares.Targets(b, inverse, 0 * b), seen)
     return a, memory.b

@@ -12,6 +12,7 @@ import sympy as sp
 from toolkit import patterns
 from toolkit.algorithms import perceptrons
 from toolkit.descent.rules import Rule, Visit
+from toolkit.runtime import boundary
 from toolkit.symbolic import lift
 from toolkit.symbolic.formulas import A, Y, lift_update
 
@@ -37,14 +38,15 @@ def handed_to_loop(procedure: Callable[..., Any], **options: Any) -> tuple[Rule,
         suppress(_Handed),
     ):
         procedure([[0.0], [1.0]], [-1, 1], **options)
-    return loop.call_args.args[1], dict(loop.call_args.kwargs)
+    _, rule, _, _, b, rate, *_ = loop.call_args.args
+    return rule, {"b": b, "rate": rate}
 
 
 def visit(rule: Rule, a: Any, y: Any, score: Any, b: Any, norm2: Any, rate: Any) -> Any:
     """The weights after one visit. As in the loop, the step is taken if the rule says that it acts."""
     seen = Visit(y, score, b, norm2, rate, 0, 1.0)
     new = rule.step(None, a, (), seen)[0]  # type: ignore[arg-type]
-    return new if rule.batch else jnp.where(rule.acts(seen), new, a)
+    return new if rule.batch else jnp.where(rule.corrects(seen), new, a)
 
 
 def correction(
@@ -61,9 +63,7 @@ def perceptron_on_example(a: list[Any], x: list[Any], label: int, offset: bool =
     rule, defaults = handed_to_loop(perceptrons.perceptron)
 
     def meet(a: Any, x: Any) -> Any:
-        seen = patterns.sign_patterns(
-            x[None], jnp.array([label]), defaults["b"], offset=offset, dtype=x.dtype
-        )
+        seen = patterns.sign_patterns(boundary(x), x[None], jnp.array([float(label)]), defaults["b"], offset)
         return visit(rule, a, seen.Y[0], seen.Y[0] @ a, seen.b[0], seen.norm2[0], defaults["rate"])
 
     return [entry.replace(lambda part: part.is_Relational, sp.expand) for entry in lift(meet, a, x)]

@@ -32,7 +32,7 @@ def steps() -> Iterator[Step]:
     yield equal(words, "∇(a·y − b)²", gradient, 2 * (score - B) * Y)
 
     def total_gradient(a: Any, rows: Any, b: Any) -> Any:
-        patterns = Patterns(rows, b, (rows * rows).sum(1), len(rows))
+        patterns = Patterns(rows, b, (rows * rows).sum(1))
         return jax.grad(rules.total, argnums=1)(criterion, a, patterns)
 
     a, rows, b = coordinates("a", 2), coordinates("y", 6).reshape(3, 2), coordinates("b", 3)

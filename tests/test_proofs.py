@@ -14,7 +14,7 @@ import proofs
 from proofs.template import as_latex, equal, nonnegative, positive, verdict
 from tests.properties import broken
 from toolkit.algorithms import gradient, squares
-from toolkit.descent.rules import Rule
+from toolkit.descent.rules import Minimiser
 from toolkit.dual import objective
 
 ROOT = Path(__file__).parents[1]
@@ -48,7 +48,7 @@ def test_each_runs_alone_and_gives_latex(name, monkeypatch, capsys):
 
 
 def lms_without_its_half(monkeypatch):
-    monkeypatch.setattr(gradient, "Rule", lambda factor=1, **fields: Rule(**fields))
+    monkeypatch.setattr(gradient, "Minimiser", lambda factor=1, **fields: Minimiser(**fields))
 
 
 def dual_without_its_half(monkeypatch):

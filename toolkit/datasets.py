@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from toolkit.patterns import check_count, check_matrix, check_size
+from toolkit.checks import check_count, check_matrix, check_size
 from toolkit.runtime import Array
 
 # fmt: off

@@ -17,15 +17,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from toolkit import criteria
 from toolkit.algorithms.gradient import descend
 from toolkit.algorithms.perceptrons import perceptron
+from toolkit.checks import check_size, check_vector
 from toolkit.descent.run import Run
 from toolkit.dual.svm import svm
 from toolkit.kernels import check_kernel
-from toolkit.patterns import check_size, check_vector
 from toolkit.results import Classifier, Status
 
 __all__ = ["SVC", "CriterionClassifier", "Perceptron"]
 
-EXACT_ROWS = 64
+TINY_PAIR = 64
 """A pair of classes this small is solved exactly whatever `tol` allows, since that costs next to nothing."""
 
 
@@ -200,7 +200,7 @@ class SVC(_Adapter):
         for i, j in combinations(range(len(self.classes_)), 2):
             rows = np.flatnonzero((codes == i) | (codes == j))
             first = codes[rows] == i
-            tol = None if len(rows) <= EXACT_ROWS else self.tol
+            tol = None if len(rows) <= TINY_PAIR else self.tol
             fit = svm(X[rows], first, sample_weight=weights[rows], tol=tol, **options)
             titles.append(f"Class {self.classes_[i]} against {self.classes_[j]}")
             if fit.status == Status.NOT_SEPARABLE:

@@ -1,207 +1,17 @@
-"""Input checks, labels, and the signed, augmented patterns y = ±(1, x)."""
+"""The signed, augmented patterns y = ±(1, x), and what counts as an error on one."""
 
-import math
-import numbers
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
-import numpy as np
+from jax import lax
 
-from toolkit.runtime import Array, aligned_zeros, is_traced
+from toolkit.checks import check_flag, check_vector
+from toolkit.runtime import Array, Boundary
 
-MAX_CELLS = 250_000_000
-"""The most entries that a dense data matrix may have: 2 GB in float64."""
-
-LARGEST = 1e150
-"""The longest that a row may be. Past this, inner products overflow."""
-
-LANES = 8
-"""Rows are padded to a multiple of this width, which vector instructions take at once."""
-
-Classes = tuple[Any, ...]
-
-
-def check_size(rows: int, columns: int, what: str = "X") -> None:
-    if rows * columns > MAX_CELLS:
-        raise ValueError(
-            f"{what} has {rows:,} × {columns:,} entries in dense form, past the limit of {MAX_CELLS:,}. "
-            "Use fewer rows or columns."
-        )
-
-
-def _numbers(values: Any, name: str) -> np.ndarray:
-    """`values` in float64, or an error that names the first row in the way."""
-    try:
-        array = np.ma.filled(values.astype(float), np.nan) if np.ma.isMA(values) else np.asarray(values)
-        if array.dtype.kind in "cmM":
-            raise TypeError(array.dtype)
-        return array.astype(np.float64, copy=False)
-    except (TypeError, ValueError, OverflowError) as error:
-        rows = np.atleast_1d(np.asarray(values, dtype=object)) if not isinstance(values, list) else values
-        for index, row in enumerate(rows):
-            cells = np.asarray(row, dtype=object).ravel()
-            if len(cells) != (first := np.asarray(rows[0], dtype=object).size):
-                raise ValueError(
-                    f"{name} is ragged: row {index} has {len(cells)} entries and row 0 has {first}."
-                ) from None
-            for cell in cells:
-                if not isinstance(cell, numbers.Real):
-                    raise ValueError(f"{name} has {cell!r} in row {index}, not a real number.") from None
-        raise ValueError(f"{name} must hold real numbers: {error}") from None
-
-
-def float_type(X: Any) -> Any:
-    """The dtype of a traced call: that of a traced X, else JAX's default."""
-    if isinstance(X, jax.core.Tracer) and jnp.issubdtype(X.dtype, jnp.floating):
-        return jnp.promote_types(X.dtype, jnp.float32)
-    return jnp.result_type(float)
-
-
-def any_traced(*values: Any) -> bool:
-    """`is_traced` without the walk through every number of a long list."""
-    return is_traced([value[:64] if isinstance(value, list) else value for value in values])
-
-
-def check_matrix(X: Any, name: str = "X") -> Array:
-    """X as finite floats with one row per pattern. A flat X is one feature."""
-    if len(getattr(X, "shape", ())) == 2:
-        check_size(X.shape[0], X.shape[1], name)
-    traced = any_traced(X)
-    if traced:
-        X = jnp.asarray(X, float_type(X))
-    else:
-        X = _numbers(X.toarray() if hasattr(X, "toarray") else X, name)
-    if X.size == 0:
-        raise ValueError(f"{name} is empty: its shape is {X.shape}.")
-    if X.ndim not in (1, 2):
-        raise ValueError(
-            f"{name} must have one row per pattern and one column per feature, not shape {X.shape}."
-        )
-    X = X.reshape(len(X), -1)
-    if not traced and not (fine := np.einsum("ij,ij->i", X, X) <= LARGEST**2).all():
-        row = int(fine.argmin())
-        column = int(np.abs(X[row]).argmax())
-        value = X[row, column]
-        if np.isfinite(value):
-            raise ValueError(
-                f"{name} has {value:g} in row {row}, column {column}, too large to square. Rescale it."
-            )
-        cause = "NaN" if np.isnan(value) else "infinity"
-        raise ValueError(f"{name} has {cause} in row {row}, column {column}. Fill it in or drop the row.")
-    return X
-
-
-def check_queries(X: Any, features: int) -> tuple[Array, bool]:
-    """Rows to classify, and whether they came as one flat point."""
-    points = check_matrix(X)
-    single = features > 1 and points.shape == (features, 1) and np.ndim(X) == 1
-    if not single and points.shape[1] != features:
-        raise ValueError(f"X has {points.shape[1]} feature(s), but the classifier was trained on {features}.")
-    return (points.T if single else points), single
-
-
-def _check_length(labels: Array, rows: int) -> Array:
-    if labels.shape not in ((rows,), (rows, 1)):
-        raise ValueError(f"X has {rows} rows but labels has shape {labels.shape}. Give one label per row.")
-    return labels.reshape(rows)
-
-
-def check_classes(labels: Any, rows: int) -> tuple[np.ndarray, Classes]:
-    """The labels as an array, and their distinct values in order."""
-    array = np.asarray(labels)
-    if array.dtype.kind in "US" and not isinstance(labels, np.ndarray):
-        array = np.asarray(labels, dtype=object)  # NumPy would turn a NaN among words into "nan"
-    array = _check_length(array, rows)
-    if array.dtype == object:
-        unusable = np.array(
-            [not isinstance(v, str | bytes | numbers.Real | np.bool_) or v != v for v in array]
-        )
-    else:
-        unusable = ~np.isfinite(array) if array.dtype.kind == "f" else np.zeros(rows, bool)
-    if unusable.any():
-        row = int(unusable.argmax())
-        raise ValueError(f"labels has {array[row]} in row {row}. A label cannot be missing, NaN or infinity.")
-    try:
-        classes = tuple(np.unique(array).tolist())
-    except TypeError:
-        raise ValueError("labels mixes text and numbers. Use one kind.") from None
-    if len(classes) == 1:
-        raise ValueError(f"labels has only one class, {classes[0]!r}. Give patterns of two classes.")
-    return array, classes
-
-
-def check_labels(labels: Any, rows: int, positive: Any = None) -> tuple[Array, Classes]:
-    """Each row's sign, and the classes as (negative, positive)."""
-    if any_traced(labels):
-        if positive not in (None, 1, -1):
-            raise ValueError(f"Traced labels are ±1, so positive cannot be {positive!r}.")
-        plus = positive or 1
-        given = _check_length(jnp.asarray(labels), rows)
-        # A traced value cannot raise, so a label other than ±1 spoils the result where it shows.
-        return jnp.where(jnp.abs(given * 1.0) == 1, given * float(plus), jnp.nan), (-plus, plus)
-    array, classes = check_classes(labels, rows)
-    if len(classes) > 2:
-        shown = ", ".join(map(repr, classes[:5])) + ", …" * (len(classes) > 5)
-        raise ValueError(
-            f"labels has {len(classes)} classes ({shown}), and two are needed. "
-            "Pick two, or use tk.linear_machine or tk.estimators."
-        )
-    if positive is not None and positive not in classes:
-        raise ValueError(
-            f"positive={positive!r} is not one of the labels, {classes[0]!r} and {classes[1]!r}."
-        )
-    if positive is not None and positive == classes[0]:
-        classes = classes[::-1]
-    return np.where(array == classes[1], 1.0, -1.0), classes
-
-
-def check_number(value: Any, name: str, *, zero: bool = False, infinite: bool = False) -> Array:
-    """A positive number as a float, so that 1 and 1.0 share their compiled code."""
-    kind = "zero or positive" if zero else "positive"
-    if isinstance(value, jax.core.Tracer) and value.shape == ():
-        return value
-    if is_traced(value) or np.ndim(value) or np.asarray(value).dtype.kind not in "iufO":
-        raise ValueError(f"{name} must be one {kind} number, not {value!r}.")
-    number = float(_numbers(value, name))
-    if not (number > 0 or (zero and number == 0)) or (math.isinf(number) and not infinite):
-        raise ValueError(f"{name} must be {kind}{'' if infinite else ' and finite'}, not {value!r}.")
-    return number
-
-
-def check_count(value: Any, name: str, least: int = 1) -> int:
-    """A whole number, cut to what 32 bits hold: no budget that large is ever spent."""
-    if getattr(value, "shape", None) == () and not is_traced(value):
-        value = value.item()
-    if not (isinstance(value, numbers.Real) and not value < least and value % 1 == 0):
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-    return min(int(value), 2**31 - 1)  # type: ignore[call-overload]
-
-
-def check_vector(values: Any, name: str, length: int, meaning: str, *, scalar: bool = False) -> Array:
-    """`length` finite numbers. With `scalar`, one number stands for them all."""
-    traced = any_traced(values)
-    array: Array = jnp.asarray(values) if traced else _numbers(values, name)
-    if array.shape != (length,) and not (scalar and array.shape == ()):
-        raise ValueError(f"{name} must have {length} entries ({meaning}), not shape {array.shape}.")
-    if not traced and not (finite := np.isfinite(array)).all():
-        place = f" at index {finite.argmin()}" if array.ndim else ""
-        raise ValueError(f"{name} must be finite, but has {array.ravel()[finite.argmin()]}{place}.")
-    return (jnp if traced else np).broadcast_to(array, (length,))
-
-
-def padded_size(size: int, sizes: tuple[int, ...]) -> int:
-    """The first of `sizes` that is large enough, so that small inputs share their compiled code."""
-    return next((candidate for candidate in sizes if candidate >= size), size)
-
-
-def pad(array: Array, *shape: int) -> Array:
-    """A copy of `array`, filled out to `shape` with zeros."""
-    if is_traced(array):
-        return jnp.pad(array, [(0, new - old) for new, old in zip(shape, array.shape)])
-    padded = aligned_zeros(*shape) if len(shape) == 2 else np.zeros(shape, array.dtype)
-    padded[tuple(map(slice, array.shape))] = array
-    return padded
+SAMPLE_ROWS = 128
+"""Enough rows to find the middle of."""
+TIE_ROUNDINGS = 256
+"""The roundings that weights are taken to have gathered, where no run kept count."""
 
 
 class Patterns(NamedTuple):
@@ -210,29 +20,46 @@ class Patterns(NamedTuple):
     Y: Array
     b: Array
     norm2: Array
-    count: Array
+    filled: Array | None = None
+    """How many rows are not padding, or None for all."""
+
+    @property
+    def count(self) -> Array:  # type: ignore[override]
+        return len(self.Y) if self.filled is None else self.filled
 
     @property
     def real(self) -> Array:
         return jnp.arange(len(self.Y)) < self.count
 
 
-def sign_patterns(X: Array, signs: Array, b: Any, *, offset: bool = True, dtype: Any = None) -> Patterns:
-    """The patterns ±(1, x), or ±(0, x) without an offset, of checked inputs.
-
-    With no `dtype` they are padded float64 NumPy arrays. With one, for a traced call, they are JAX arrays.
-    """
-    if not isinstance(offset, numbers.Integral | np.bool_) or offset not in (0, 1):
-        raise ValueError(
-            f"offset must be True or False, not {offset!r}. To start from an offset, give start."
-        )
-    rows, width = len(X), X.shape[1] + 1
+def sign_patterns(call: Boundary, X: Array, signs: Array, b: Any, offset: bool = True) -> Patterns:
+    """The patterns ±(1, x), or ±(0, x) without an offset, of checked inputs."""
+    offset = check_flag(offset, "offset", " To start from an offset, give start.")
+    rows = len(X)
     b = check_vector(b, "b", rows, "one per row, or a single number", scalar=True)
-    if dtype is not None:
-        Y = (jnp.c_[jnp.full(rows, offset, dtype), X] * signs[:, None]).astype(dtype)
-        return Patterns(Y, jnp.asarray(b, dtype), (Y * Y).sum(1), rows)
-    small = width <= 128
-    Y = aligned_zeros(padded_size(rows, (256, 4096)) if small else rows, -(-width // LANES) * LANES)
-    Y[:rows, 0] = signs * offset
-    np.einsum("ij,i->ij", X, signs, out=Y[:rows, 1:width])
-    return Patterns(Y, pad(b, len(Y)), np.einsum("ij,ij->i", Y, Y), rows)
+    height, width = call.shape(rows, X.shape[1] + 1, stepped=True)
+    Y = call.pad(X, height, width, first=float(offset))
+    Y *= call.pad(signs, height)[:, None]
+    return Patterns(Y, call.pad(b, height), call.squared_lengths(Y), call.filled(rows))
+
+
+def is_error(scores: Array, rounding: Array) -> Array:
+    """The one rule for ties: a score is an error unless it is above 0 by more than its rounding."""
+    return ~(scores > rounding)
+
+
+def score_rounding(call: Boundary, Y: Array, a: Array) -> Array:
+    """How far Y @ a may be from its value on paper, for weights whose history is not known."""
+    return TIE_ROUNDINGS * jnp.finfo(call.dtype).eps * call.matmul(abs(Y), abs(a))
+
+
+def middle_row(X: Array, used: Array) -> Array:
+    """A point to measure the `used` rows from: in each column, the entry that is nearest to the mean.
+
+    Unlike the mean itself, it keeps integers exact, and stays among the rows when one of them is far off.
+    """
+    sample = jnp.append(used.argmax(), jnp.arange(0, len(X), -(-len(X) // SAMPLE_ROWS)))
+    X, used = lax.stop_gradient((X, used) if len(X) <= SAMPLE_ROWS else (X[sample], used[sample]))
+    mean = jnp.where(used[:, None], X, 0).sum(0) / jnp.maximum(used.sum(), 1).astype(X.dtype)
+    distances = jnp.where(used[:, None], abs(X - mean), jnp.inf)
+    return jnp.take_along_axis(X, distances.argmin(0)[None], 0)[0]

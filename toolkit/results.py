@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
 
-from toolkit.patterns import Classes, check_queries
-from toolkit.runtime import Array, is_traced, pytree, static
+from toolkit.checks import Classes, check_concrete, check_queries
+from toolkit.runtime import Array, Boundary, boundary, pytree, static
 
 
 class Status(IntEnum):
@@ -47,6 +46,14 @@ _ADVICE = {
 }
 
 
+def first_status(call: Boundary, *cases: tuple[Array, Status]) -> Any:
+    """The status of the first case that holds, else MAX_STEPS. It is an integer array in a traced call."""
+    if not call.traced:
+        return next((status for holds, status in cases if holds), Status.MAX_STEPS)
+    conditions, statuses = zip(*cases)
+    return call.xp.select(conditions, list(map(int, statuses)), int(Status.MAX_STEPS))
+
+
 def equation(
     offset: float, weights: Sequence[float], names: Sequence[str] | None = None, digits: int = 6
 ) -> str:
@@ -63,10 +70,8 @@ def equation(
 def linear_scores(X: Any, weights: Array, offset: Array) -> Array:
     """w·x + offset for each row of X, or for X itself if it is one flat point."""
     points, single = check_queries(X, weights.shape[-1])
-    if is_traced(points, weights):
-        scores = jnp.matmul(points, weights.T, precision="highest") + offset
-    else:
-        scores = points @ np.asarray(weights).T + np.asarray(offset)
+    call = boundary(points, weights)
+    scores = call.matmul(points, weights.T) + call.convert(offset)
     return scores[0] if single else scores
 
 
@@ -97,9 +102,11 @@ class Classifier:
     def predict(self, X: Any) -> Array:
         """The label of each row. A score of exactly 0 gives the negative class."""
         choice = self._choose(self.decision_function(X))
-        if is_traced(choice) and isinstance(self.classes[0], str):
-            raise ValueError("A traced call cannot return text labels. Use decision_function, or labels ±1.")
-        return (jnp if is_traced(choice) else np).asarray(self.classes)[choice]
+        if isinstance(self.classes[0], str):
+            check_concrete(
+                choice, "A traced call cannot return text labels. Use decision_function, or labels ±1."
+            )
+        return boundary(choice).xp.asarray(self.classes)[choice]
 
     @property
     def advice(self) -> str:

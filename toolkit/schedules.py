@@ -8,7 +8,7 @@ from collections.abc import Callable
 import jax.numpy as jnp
 from jax.tree_util import Partial
 
-from toolkit.patterns import check_number
+from toolkit.checks import check_number
 from toolkit.runtime import Array
 
 Schedule = Callable[[Array], Array]

@@ -9,26 +9,34 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from toolkit.criteria import Criterion
-from toolkit.descent.run import Run, totals, values_at
-from toolkit.patterns import (
-    Patterns,
-    any_traced,
+from toolkit.checks import (
+    check_concrete,
     check_count,
+    check_directions,
     check_labels,
     check_matrix,
     check_number,
     check_size,
     check_vector,
-    float_type,
-    pad,
-    padded_size,
-    sign_patterns,
+    check_weights,
+    require,
 )
-from toolkit.runtime import Array, compiled, is_traced, outermost, precision, program, pytree, static
+from toolkit.criteria import Criterion
+from toolkit.descent.run import Run, values_at
+from toolkit.patterns import Patterns, sign_patterns
+from toolkit.runtime import Array, Boundary, as_argument, boundary, pytree, static
 
 UNROLL = 8
 """Patterns added per sweep of the image. A plain `vmap` over them all would store every score."""
+
+LEAST_ROWS = 16_384
+"""The sweep never reads padding, so all data up to this size share one shape."""
+
+CELL_WORK = 8
+"""The arithmetic for one pattern in one cell."""
+
+HUGE, FLAT = 1e100, 1e-9
+"""Weights above the first have overflowed. A path's extent below the second, beside its size, is rounding."""
 
 REACH = 2.0
 """How far a landscape extends from its origin when there is no run to frame."""
@@ -56,11 +64,11 @@ class Landscape:
 
     def project(self, weights: Any) -> tuple[np.ndarray, np.ndarray]:
         """The (s, t) nearest to each row of `weights`, and its distance from the plane."""
-        return _project(_check_weights(weights, len(self.origin))[0], self.origin, self.directions)
+        return _project(check_weights(weights, len(self.origin))[0], self.origin, self.directions)
 
     def __repr__(self) -> str:
         size = " × ".join(map(str, np.shape(self.values)))
-        if is_traced(self.values):
+        if not isinstance(self.values, np.ndarray):
             return f"Landscape of {self.name}: {size} traced cells"
         return f"Landscape of {self.name}: {size} cells, from {self.values.min():g} to {self.values.max():g}"
 
@@ -70,28 +78,14 @@ def _project(points: np.ndarray, origin: Array, directions: Array) -> tuple[np.n
     return places, np.linalg.norm(points - origin - places @ directions, axis=1)
 
 
-def _check_weights(weights: Any, width: int, name: str = "weights") -> tuple[Array, tuple[int, ...]]:
-    """Weight vectors as the rows of a matrix, and the shape that they came in."""
-    try:
-        array = (jnp if any_traced(weights) else np).asarray(weights)
-    except ValueError:
-        raise ValueError(f"{name} is ragged. Every row must have {width} entries, offset first.") from None
-    if array.shape[-1:] != (width,):
-        raise ValueError(f"{name} must have {width} entries per row, offset first, not shape {array.shape}.")
-    return check_matrix(array.reshape(-1, width), name), array.shape[:-1]
-
-
 def _prepare(
     criterion: Criterion, X: Array, labels: Any, b: Any, positive: Any, offset: bool, others: list[Any]
-) -> tuple[Criterion, Patterns, bool]:
-    """The criterion and the patterns, ready for compiled code, and whether the call is traced."""
+) -> tuple[Boundary, Criterion, Patterns]:
+    """The criterion and the patterns, ready for compiled code."""
     signs, _ = check_labels(labels, len(X), positive)
-    ready = program(criterion, "criterion", (), (), ())
-    if not any_traced(X, signs, b, ready, *others):
-        return ready, sign_patterns(X, signs, b, offset=offset), False
-    dtype = jnp.result_type(*map(float_type, [v for v in (X, *others) if is_traced(v)] or [X]))
-    ready = program(criterion, "criterion", (), (), (), dtype=dtype)
-    return ready, sign_patterns(X, signs, b, offset=offset, dtype=dtype), True
+    ready = as_argument(criterion, "criterion", (), (), ())
+    call = boundary(X, signs, b, ready, *others)
+    return call, ready, sign_patterns(call, X, signs, b, offset)
 
 
 def evaluate(
@@ -106,14 +100,12 @@ def evaluate(
 ) -> Array:
     """The criterion, summed over the patterns, at one vector (offset, weights) or an array of them."""
     X = check_matrix(X)
-    points, shape = _check_weights(weights, X.shape[1] + 1)
-    ready, patterns, traced = _prepare(criterion, X, labels, b, positive, offset, [points])
-    if traced:
-        return totals(ready, jnp.asarray(points, patterns.Y.dtype), patterns).reshape(shape)
-    return values_at(ready, points, patterns).reshape(shape)[()]
+    points, shape = check_weights(weights, X.shape[1] + 1)
+    call, ready, patterns = _prepare(criterion, X, labels, b, positive, offset, [points])
+    return values_at(call, ready, points, patterns).reshape(shape)[()]
 
 
-def _sweep(criterion: Criterion, rows: Array, count: Array, s: Array, t: Array) -> Array:
+def _sweep(criterion: Criterion, rows: Array, filled: Array | None, s: Array, t: Array) -> Array:
     """Σ loss in each cell. A pattern's row holds its score as an affine function of (s, t), b and ‖y‖²."""
 
     def add(size: int, index: Array, image: Array) -> Array:
@@ -125,13 +117,10 @@ def _sweep(criterion: Criterion, rows: Array, count: Array, s: Array, t: Array) 
         return image + jax.vmap(jax.vmap(cell, (0, None)), (None, 0))(s, t).astype(image.dtype)
 
     image, unroll = jnp.zeros((len(t), len(s)), rows.dtype), min(UNROLL, len(rows))
+    count = len(rows) if filled is None else filled
     # The checkpoints keep the memory of a gradient, too, at that of one image.
     image = lax.fori_loop(0, count // unroll, jax.checkpoint(partial(add, unroll)), image)
     return lax.fori_loop(count - count % unroll, count, jax.checkpoint(partial(add, 1)), image)
-
-
-_sweep_traced = compiled(_sweep, static_argnames="count")
-_sweep_wide = outermost(_sweep)
 
 
 def _check_runs(around: Any, width: int) -> tuple[list[Run], np.ndarray]:
@@ -139,12 +128,11 @@ def _check_runs(around: Any, width: int) -> tuple[list[Run], np.ndarray]:
     runs = list(around) if isinstance(around, Sequence) else [around]
     if not runs or not all(isinstance(run, Run) for run in runs):
         raise ValueError("around must be a run or a list of runs. For one point, give origin and axes.")
-    if is_traced(runs):
-        raise ValueError("around cannot be a traced run. Give origin and directions in its place.")
+    check_concrete(runs, "around cannot be a traced run. Give origin and directions in its place.")
     if wrong := {run.a.shape for run in runs} - {(width,)}:
         raise ValueError(f"X needs {width} weights with the offset, but a run has shape {wrong.pop()}.")
     visited = np.vstack([np.vstack([run.a] if run.journal is None else [run.path, run.a]) for run in runs])
-    return runs, visited[np.abs(visited).max(1) < 1e100]
+    return runs, visited[np.abs(visited).max(1) < HUGE]
 
 
 def _agreed(name: str, values: list[Any], given: Any = None) -> Any:
@@ -160,12 +148,12 @@ def _best_plane(points: np.ndarray, spare: list[int]) -> tuple[np.ndarray, np.nd
     """Of the planes through the last point, the closest to the rest. Given a choice, it follows the axes."""
     centre, identity = points[-1], np.eye(points.shape[1])
     _, sizes, principal = np.linalg.svd(points - centre, full_matrices=False)
-    basis = principal[:2][sizes[:2] > 1e-9 * np.abs(points).max()]
+    basis = principal[:2][sizes[:2] > FLAT * np.abs(points).max()]
     while len(basis) < 2:
         rest = identity[spare] - identity[spare] @ basis.T @ basis
         lengths = np.linalg.norm(rest, axis=1)
         basis = np.vstack([basis, rest[lengths.argmax()] / lengths.max()])
-    if len(used := np.flatnonzero(np.abs(basis).max(0) > 1e-12)) == 2:
+    if len(used := np.flatnonzero(np.abs(basis).max(0) > FLAT)) == 2:
         basis = identity[used]
     basis = basis * np.sign(basis[[0, 1], np.abs(basis).round(9).argmax(1)])[:, None] + 0.0
     return centre - centre @ basis.T @ basis, basis
@@ -179,9 +167,7 @@ def _plane(
     if origin is not None:
         origin = check_vector(origin, "origin", width, "the offset, then the weights")
     if directions is not None:
-        directions, shape = _check_weights(directions, width, "directions")
-        if shape != (2,) or (not is_traced(directions) and np.linalg.matrix_rank(directions) < 2):
-            raise ValueError("directions must be two vectors that are not parallel.")
+        directions = check_directions(directions, width)
     elif axes is None and visited is not None:
         centre, directions = _best_plane(visited, list(range(int(not offset and width > 2), width)))
         origin = centre if origin is None else origin
@@ -208,8 +194,8 @@ def _check_extent(extent: Any) -> Array:
     if not isinstance(extent, list | tuple) and np.ndim(extent) == 0:
         extent = check_number(extent, "extent") * np.array([-1, 1, -1, 1])
     extent = check_vector(extent, "extent", 4, "left, right, bottom and top, or one half-width")
-    if not is_traced(extent) and (extent[::2] >= extent[1::2]).any():
-        raise ValueError(f"extent must have left < right and bottom < top, not {extent.tolist()}.")
+    ordered = (extent[::2] < extent[1::2]).all()
+    require(ordered, lambda: f"extent must have left < right and bottom < top, not {extent.tolist()}.")
     return extent
 
 
@@ -246,33 +232,31 @@ def landscape(
     if b is None:
         raise ValueError("Give b, the target of the scores (0 for the perceptron, 1 for LMS), or around=run.")
     offset = _agreed("offset", [problem.offset for problem in problems], offset) in (None, True)
-    if not any_traced(labels):
+    if not boundary(labels).traced:
         positive = _agreed("positive", [run.classes[1] for run in runs], positive)
     resolution = check_count(resolution, "resolution", least=2)
     check_size(resolution, resolution, "The landscape")
 
     origin, directions = _plane(width, offset, visited, axes, origin, directions)
-    if extent is None:
-        framed = visited is not None and not is_traced(origin, directions)
-        extent = _frame(_project(visited, origin, directions)[0]) if framed else REACH  # type: ignore[arg-type]
-    extent = _check_extent(extent)
-    ready, patterns, traced = _prepare(
-        criterion, X, labels, b, positive, offset, [origin, directions, extent]
-    )
+    if extent is None and visited is not None and not boundary(origin, directions).traced:
+        extent = _frame(_project(visited, origin, directions)[0])
+    extent = _check_extent(REACH if extent is None else extent)
+    call, ready, patterns = _prepare(criterion, X, labels, b, positive, offset, [origin, directions, extent])
 
-    xp, count, dtype = jnp if traced else np, len(X), patterns.Y.dtype
-    s, t = (xp.linspace(*ends, resolution, dtype=dtype) for ends in extent.reshape(2, 2))
-    plane = xp.vstack([origin, directions]).astype(dtype)
-    with precision(traced), jax.default_matmul_precision("highest" if traced else None):
-        scores = patterns.Y[:count, :width] @ plane.T
-        rows = xp.column_stack([scores, patterns.b[:count], patterns.norm2[:count]])
-        if traced:
-            values = _sweep_traced(ready, rows, count, s, t)
-        else:
-            values = np.array(_sweep_wide(ready, pad(rows, padded_size(count, (16_384,)), 5), count, s, t))
+    xp, count = call.xp, len(X)
+    s, t = (xp.linspace(*ends, resolution, dtype=call.dtype) for ends in extent.reshape(2, 2))
+    plane = call.convert(xp.vstack([origin, directions]))
+    scores = call.matmul(patterns.Y[:count, :width], plane.T)
+    rows = xp.column_stack([scores, patterns.b[:count], patterns.norm2[:count]])
+    padded = call.pad(
+        rows, count if patterns.filled is None else max(len(patterns.Y), LEAST_ROWS), rows.shape[1]
+    )
+    values = call.run(
+        _sweep, ready, padded, patterns.filled, s, t, parallel_work=CELL_WORK * count * resolution**2
+    )
     return Landscape(
-        values=values,
-        surplus=scores - rows[:, 3:4] * xp.eye(1, 3, dtype=dtype),
+        values=xp.array(values),
+        surplus=scores - rows[:, 3:4] * xp.eye(1, 3, dtype=call.dtype),
         origin=plane[0],
         directions=plane[1:],
         s=s,

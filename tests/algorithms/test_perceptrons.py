@@ -8,7 +8,6 @@ from sklearn.metrics.pairwise import rbf_kernel
 import toolkit as tk
 from tests import naive
 from toolkit import Status
-from toolkit.algorithms.perceptrons import Averaged, Pocket
 
 APART, MIXED = tk.datasets.pair(1, 2), tk.datasets.pair(1, 3)
 
@@ -102,8 +101,3 @@ def test_traced_calls_agree(x64, train):
 
 def test_the_pocket_counts_ties_as_on_paper():
     assert tk.pocket([-0.6, 0.2, -0.1, -0.8], [1, 1, -1, -1]).errors == 1
-
-
-def test_rules_with_the_same_fields_never_share_compiled_code():
-    pocket, averaged = (rule(criterion=None, goal=None) for rule in (Pocket, Averaged))
-    assert jax.tree.structure(pocket) != jax.tree.structure(averaged)

@@ -1,7 +1,5 @@
 """Faults to plant in the real code, which the proofs and the properties must catch."""
 
-from functools import wraps
-
 import jax.numpy as jnp
 
 from toolkit import criteria
@@ -11,13 +9,10 @@ from toolkit.descent import rules
 def _change_update(monkeypatch, change):
     real = rules.update
     monkeypatch.setattr(rules, "update", lambda loss, a, *rest: a + change(real(loss, a, *rest) - a))
-    # Compiled loops are cached by criterion. A copy gets a loop of its own, and leaves the sound ones alone.
-    for name in ("perceptron", "relaxation", "least_squares"):
-        _replace_criterion(monkeypatch, name, getattr(criteria, name))
 
 
 def _replace_criterion(monkeypatch, name, loss):
-    monkeypatch.setattr(criteria, name, wraps(getattr(criteria, name))(lambda *args: loss(*args)))
+    monkeypatch.setattr(criteria, name, loss)
 
 
 def flipped_sign(monkeypatch):

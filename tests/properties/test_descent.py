@@ -186,7 +186,7 @@ CAUGHT_BY = {
 
 
 @pytest.mark.parametrize("fault", CAUGHT_BY)
-def test_the_properties_catch_a_broken_update(fault, monkeypatch):
+def test_the_properties_catch_a_broken_update(fault, monkeypatch, cold):
     fault(monkeypatch)
     for claim in CAUGHT_BY[fault]:
         with pytest.raises(AssertionError):

@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import linprog
 from sklearn.datasets import load_digits
 
-from toolkit.dual.exact import decimals, exact_witness, fraction
+from toolkit.exact import decimals, exact_witness, fraction
 
 
 def assert_is_witness(X, signs, weights):

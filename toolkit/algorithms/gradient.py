@@ -3,31 +3,46 @@
 Algorithm numbers are those of Duda, Hart and Stork, chapter 5. `Options` lists the shared keywords.
 """
 
-from functools import partial
 from typing import Any, Unpack
 
-import jax
 import jax.numpy as jnp
 
 from toolkit import criteria, schedules
+from toolkit.checks import check_number
 from toolkit.criteria import Criterion
-from toolkit.descent.procedure import Derived, Options, run_rule
-from toolkit.descent.rules import Rule, Standing, Visit, minimal, separated, slope, stationary, total
+from toolkit.descent.loop import Derived
+from toolkit.descent.procedure import Options, run_rule
+from toolkit.descent.rules import (
+    ErrorCorrecting,
+    Evaluation,
+    Minimiser,
+    Visit,
+    curvature,
+    factoring_work,
+    slope,
+)
 from toolkit.descent.run import Run
-from toolkit.patterns import Patterns, check_number
-from toolkit.runtime import Array, is_traced, pytree
+from toolkit.patterns import Patterns
+from toolkit.runtime import Array, boundary, pytree
 
 
 @pytree
-class OptimalStep(Rule):
+class AnyCriterion(Minimiser):
+    """A zero gradient is no minimum where the criterion is blind to a mistake."""
+
+    def reached(self, at: Evaluation, threshold: Any) -> Array:
+        return super().reached(at, threshold) & ~jnp.any(at.errors & (at.slopes == 0))
+
+
+@pytree
+class OptimalStep(AnyCriterion):
     """Batch descent to the lowest point along the gradient of the criterion's quadratic model."""
 
     def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
-        slopes = partial(slope, self.criterion, b=visit.b, norm2=visit.norm2)
-        gradient = slopes(visit.score) @ visit.y
-        along = visit.y @ gradient
-        curvature = along @ jax.jvp(slopes, (visit.score,), (along,))[1]
-        rate = jnp.where(curvature > 0, gradient @ gradient / jnp.where(curvature > 0, curvature, 1), 0)
+        Y, scores, b, norm2, *_ = visit
+        gradient = slope(self.criterion, scores, b, norm2) @ Y
+        along = curvature(self.criterion, scores, b, norm2) @ (Y @ gradient) ** 2
+        rate = jnp.where(along > 0, gradient @ gradient / jnp.where(along > 0, along, 1), 0)
         return super().step(patterns, a, memory, visit._replace(rate=rate))
 
 
@@ -48,13 +63,11 @@ def descend(
     """
     name = f"Descent on {getattr(criterion, '__name__', 'a criterion')}"
     if not (isinstance(rate, str) and rate == "optimal"):
-        rule = Rule(criterion=criterion, goal=minimal, batch=bool(batch))
-        return run_rule(name, rule, X, labels, b=b, rate=Derived() if rate is None else rate, **options)
+        rule = AnyCriterion(criterion=criterion, batch=bool(batch))
+        return run_rule(name, rule, X, labels, b, Derived() if rate is None else rate, **options)
     if batch is False:
         raise ValueError('rate="optimal" is a batch step, so batch cannot be False.')
-    return run_rule(
-        name, OptimalStep(criterion=criterion, goal=minimal, batch=True), X, labels, b=b, rate=1, **options
-    )
+    return run_rule(name, OptimalStep(criterion=criterion, batch=True), X, labels, b, 1, **options)
 
 
 def relaxation(
@@ -65,9 +78,9 @@ def relaxation(
     The default η is 1.5, divided for a batch by the largest eigenvalue of Σ yyᵀ / ‖y‖².
     """
     if rate is None:
-        rate = Derived(1.5) if batch else 1.5
-    rule = Rule(criterion=criteria.relaxation, goal=separated, batch=batch)
-    return run_rule("Batch relaxation" if batch else "Relaxation", rule, X, labels, b=b, rate=rate, **options)
+        rate = Derived(multiple=1.5) if batch else 1.5
+    rule = ErrorCorrecting(criterion=criteria.relaxation, batch=batch)
+    return run_rule("Batch relaxation" if batch else "Relaxation", rule, X, labels, b, rate, **options)
 
 
 def lms(
@@ -85,20 +98,20 @@ def lms(
     `threshold` adds the printed stop, after the first step that is shorter. That is not convergence. The
     default η is 1 / max ‖y‖², or for a batch one over the largest eigenvalue of Σ yyᵀ.
     """
-    rule = Rule(criterion=criteria.least_squares, goal=stationary, batch=batch, factor=0.5)
+    rule = Minimiser(criterion=criteria.least_squares, batch=batch, factor=0.5)
     rate = Derived() if rate is None else rate
-    return run_rule(
-        "Batch LMS" if batch else "LMS", rule, X, labels, b=b, rate=rate, threshold=threshold, **options
-    )
+    shortest = None if threshold is None else check_number(threshold, "threshold")
+    return run_rule("Batch LMS" if batch else "LMS", rule, X, labels, b, rate, shortest, **options)
 
 
 @pytree
-class Newton(Rule):
-    along_pattern = False
+class Newton(AnyCriterion):
+    is_gradient_step = False
 
     def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
-        hessian = jax.hessian(total, argnums=1)(self.criterion, a, patterns)
-        gradient = slope(self.criterion, visit.score, visit.b, visit.norm2) @ visit.y
+        Y, scores, b, norm2, *_ = visit
+        gradient = slope(self.criterion, scores, b, norm2) @ Y
+        hessian = Y.T * curvature(self.criterion, scores, b, norm2) @ Y
         # Scaled to a unit diagonal, so that a column in small units is not taken for a null direction.
         diagonal = abs(jnp.diag(hessian))
         scale = jnp.where(diagonal > 0, diagonal, 1) ** -0.5
@@ -107,23 +120,24 @@ class Newton(Rule):
         )
         return a - visit.rate * scale * (inverse @ (scale * gradient)), memory, visit.rate
 
+    def step_work(self, rows: int, width: int) -> int:
+        return factoring_work(rows, width)
+
 
 def newton(
     criterion: Criterion, X: Any, labels: Any, *, b: Any, rate: Any = 1, **options: Unpack[Options]
 ) -> Run:
-    """Algorithm 2, Newton descent on a smooth criterion: a ← a − η H⁻¹ ∇J(a), with H from `jax.hessian`."""
+    """Algorithm 2, Newton descent on a smooth criterion: a ← a − η H⁻¹ ∇J(a)."""
     name = f"Newton descent on {getattr(criterion, '__name__', 'a criterion')}"
-    return run_rule(
-        name, Newton(criterion=criterion, goal=minimal, batch=True), X, labels, b=b, rate=rate, **options
-    )
+    return run_rule(name, Newton(criterion=criterion, batch=True), X, labels, b, rate, **options)
 
 
 @pytree
-class Pegasos(Rule):
-    along_pattern = False
+class Pegasos(Minimiser):
+    is_gradient_step = False
     penalty: Array
 
-    def acts(self, visit: Visit) -> Array:
+    def corrects(self, visit: Visit) -> Array:
         return jnp.array(True)
 
     def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
@@ -132,8 +146,8 @@ class Pegasos(Rule):
     def _pull(self, a: Array) -> Array:
         return jnp.where(jnp.arange(len(a)) > 0, self.penalty * a, 0)
 
-    def judge(self, at: Standing, memory: Any) -> Array:
-        return super().judge(at._replace(extra_gradient=at.patterns.count * self._pull(at.a)), memory)
+    def gradient(self, at: Evaluation) -> Array:
+        return super().gradient(at) + at.patterns.count * self._pull(at.a)
 
 
 def pegasos(
@@ -147,6 +161,6 @@ def pegasos(
     """
     penalty = check_number(penalty, "penalty")
     if rate is None:
-        rate = schedules.inverse_sqrt(1 / (jnp.maximum if is_traced(penalty) else max)(penalty, 1))
-    rule = Pegasos(criterion=criteria.perceptron, goal=stationary, penalty=penalty)
-    return run_rule("Pegasos", rule, X, labels, b=b, rate=rate, **options)
+        rate = schedules.inverse_sqrt(1 / boundary(penalty).xp.maximum(penalty, 1))
+    rule = Pegasos(criterion=criteria.perceptron, penalty=penalty)
+    return run_rule("Pegasos", rule, X, labels, b, rate, **options)

@@ -7,10 +7,11 @@ import numpy as np
 
 from toolkit.algorithms.perceptrons import perceptron
 from toolkit.algorithms.squares import least_squares
+from toolkit.checks import check_classes, check_concrete, check_matrix, check_number, check_size
 from toolkit.descent.run import Run
-from toolkit.patterns import check_classes, check_matrix, check_number, check_size
-from toolkit.results import Classifier, equation, linear_scores
-from toolkit.runtime import Array, is_traced, pytree
+from toolkit.patterns import is_error, score_rounding
+from toolkit.results import Classifier, Status, equation, first_status, linear_scores
+from toolkit.runtime import Array, boundary, pytree
 
 
 @pytree
@@ -57,13 +58,12 @@ def linear_machine(
     """
     if method not in ("kesler", "least_squares"):
         raise ValueError(f'method must be "kesler" or "least_squares", not {method!r}.')
-    if is_traced(labels):
-        raise ValueError("linear_machine needs labels that are not traced, since they fix its shape.")
+    check_concrete(labels, "linear_machine needs labels that are not traced, since they fix its shape.")
     X = check_matrix(X)
     given, classes = check_classes(labels, len(X))
     own = given[:, None] == np.array(classes, given.dtype)
-    xp = X.__array_namespace__()
-    Y = xp.concat([xp.full((len(X), 1), float(offset)), X], axis=1)
+    call = boundary(X, b, rate)
+    xp, Y = call.xp, call.pad(X, len(X), X.shape[1] + 1, first=float(offset))
     if method == "kesler":
         check_size(len(X) * (len(classes) - 1), len(classes) * Y.shape[1], "Kesler's construction")
         rows, rivals = np.nonzero(~own)
@@ -78,12 +78,10 @@ def linear_machine(
     else:
         fits = [least_squares(X, column, b=column * 1.0, offset=offset, record=False) for column in own.T]
         run, a = None, xp.stack([fit.a for fit in fits])
-        status = (
-            xp.stack([fit.status for fit in fits]).max() if is_traced(a) else max(fit.status for fit in fits)
-        )
-    scores = Y @ a.T
-    xp = scores.__array_namespace__()
-    rounding = 64 * np.finfo(scores.dtype).eps * (abs(Y) @ abs(a).T).max(1)
-    errors = ((scores * own).sum(1) <= xp.where(own, -np.inf, scores).max(1) + rounding).sum()
+        statuses = xp.asarray([fit.status for fit in fits])
+        status = first_status(call, *(((statuses == each).any(), each) for each in reversed(Status)))
+    scores = call.matmul(Y, a.T)
+    leads = (scores * own).sum(1) - xp.where(own, -np.inf, scores).max(1)
+    errors = is_error(leads, score_rounding(call, Y, a.T).max(1)).sum()
     name = "Linear machine by " + ("Kesler's construction" if run else "least squares")
     return LinearMachine(name=name, classes=classes, status=status, errors=errors, a=a, run=run)

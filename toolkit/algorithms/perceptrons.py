@@ -11,20 +11,21 @@ import jax
 import jax.numpy as jnp
 
 from toolkit import criteria
+from toolkit.checks import check_labels, check_matrix, check_number, check_size, require
+from toolkit.descent import ties
 from toolkit.descent.procedure import Options, run_rule
-from toolkit.descent.rules import Rule, Visit, separated
+from toolkit.descent.rules import ErrorCorrecting, Rule, Visit
 from toolkit.descent.run import Run
 from toolkit.kernels import Kernel, check_kernel
-from toolkit.patterns import Patterns, check_labels, check_matrix, check_number, check_size
+from toolkit.patterns import Patterns
 from toolkit.results import equation
-from toolkit.runtime import Array, is_traced, pytree
+from toolkit.runtime import Array, boundary, pytree
 
 
-def _run(name: str, kind: type[Rule], X: Any, labels: Any, own: dict[str, Any], **options: Any) -> Run:
+def _run(name: str, rule: Rule, X: Any, labels: Any, b: Any, rate: Any, options: Options) -> Run:
     """Correct mistakes until none is left. A short pattern's small step is no stall, so tol is 0."""
-    rule = kind(criterion=criteria.perceptron, goal=separated, **own)
     options.setdefault("tol", 0)
-    return run_rule(name, rule, X, labels, **options)
+    return run_rule(name, rule, X, labels, b, rate, **options)
 
 
 def perceptron(
@@ -36,34 +37,28 @@ def perceptron(
     A schedule and a margin b make it Algorithm 5. `batch=True` adds all the misclassified patterns at once,
     which is Algorithm 3, or 6 with a schedule.
     """
-    return _run(
-        "Batch perceptron" if batch else "Perceptron",
-        Rule,
-        X,
-        labels,
-        {"batch": batch},
-        b=b,
-        rate=rate,
-        **options,
-    )
+    rule = ErrorCorrecting(criterion=criteria.perceptron, batch=batch)
+    return _run("Batch perceptron" if batch else "Perceptron", rule, X, labels, b, rate, options)
 
 
 @pytree
-class Pocket(Rule):
+class Pocket(ErrorCorrecting):
     """Its memory is the best weights so far, and their number of errors."""
 
-    def begin(self, patterns: Patterns, a: Array, slack: Array = 0.0) -> Any:
-        ties = abs(patterns.Y) @ (slack + 2 * jnp.finfo(a.dtype).eps * abs(a))
-        return a, ((patterns.Y @ a <= ties) & patterns.real).sum()
+    def begin(self, patterns: Patterns, a: Array, rounding: Array = 0.0) -> Any:
+        return a, ties.score_all(patterns, a, ties.accumulate(rounding, a))[1].sum()
 
     def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
         a, _, rate = super().step(patterns, a, memory, visit)
-        candidate = self.begin(patterns, a, visit.slack)
+        candidate = self.begin(patterns, a, visit.rounding)
         better = (candidate[1] < memory[1]) | (candidate[1] == 0)
         return a, jax.tree.map(partial(jnp.where, better), candidate, memory), rate
 
     def answer(self, a: Array, memory: Any, visits: Array) -> Array:
         return memory[0]
+
+    def step_work(self, rows: int, width: int) -> int:
+        return rows * width
 
 
 def pocket(X: Any, labels: Any, *, b: Any = 0, rate: Any = 1, **options: Unpack[Options]) -> Run:
@@ -71,11 +66,11 @@ def pocket(X: Any, labels: Any, *, b: Any = 0, rate: Any = 1, **options: Unpack[
 
     `path` is the perceptron's own, so the result is one of its rows.
     """
-    return _run("Pocket perceptron", Pocket, X, labels, {}, b=b, rate=rate, **options)
+    return _run("Pocket perceptron", Pocket(criterion=criteria.perceptron), X, labels, b, rate, options)
 
 
 @pytree
-class Averaged(Rule):
+class Averaged(ErrorCorrecting):
     """Its memory is Σ (k − 1) Δa: what the visits before each correction lacked."""
 
     def begin(self, patterns: Patterns, a: Array) -> Any:
@@ -94,14 +89,14 @@ def averaged_perceptron(X: Any, labels: Any, *, b: Any = 0, rate: Any = 1, **opt
 
     `path` is the perceptron's own. Once it makes no more mistakes, the remaining passes count unrun.
     """
-    return _run("Averaged perceptron", Averaged, X, labels, {}, b=b, rate=rate, **options)
+    return _run("Averaged perceptron", Averaged(criterion=criteria.perceptron), X, labels, b, rate, options)
 
 
 @pytree
-class Winnow(Rule):
+class Winnow(ErrorCorrecting):
     """Its memory is the exponents, on which it is a perceptron: a⁺ = α^θ and a⁻ = α^−θ."""
 
-    along_pattern = False
+    is_gradient_step = False
     remedy = "Ask tk.separable(X, labels) whether a separator exists, or lower alpha."
     alpha: Array | None
 
@@ -120,18 +115,20 @@ def winnow(X: Any, labels: Any, *, alpha: float | None = None, b: Any = 0, **opt
 
     Both halves start at 1. The default α > 1 is such that no correction more than doubles an entry.
     """
-    if alpha is not None and not is_traced(alpha := check_number(alpha, "alpha")) and alpha <= 1:
-        raise ValueError(f"alpha must be above 1, not {alpha:g}.")
+    base = None if alpha is None else check_number(alpha, "alpha")
+    require(base is None or base > 1, lambda: f"alpha must be above 1, not {base:g}.")
     if "rate" in options:
         raise TypeError("winnow takes alpha in place of a rate.")
-    return _run("Balanced Winnow", Winnow, X, labels, {"alpha": alpha}, b=b, rate=1, **options)
+    return _run(
+        "Balanced Winnow", Winnow(criterion=criteria.perceptron, alpha=base), X, labels, b, 1, options
+    )
 
 
 @pytree
-class Dual(Rule):
+class OnCoefficients(ErrorCorrecting):
     """The perceptron on coefficients. Its patterns are z (1, k(x, x₁), k(x, x₂), …)."""
 
-    along_pattern = False
+    is_gradient_step = False
     signs: Array
 
     def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
@@ -182,5 +179,7 @@ def kernel_perceptron(
     signs, _ = check_labels(labels, len(X), options.get("positive"))
     function = check_kernel(kernel, X, gamma, degree, coef0)
     gram = check_matrix(function.matrix(X), "The Gram matrix")
-    run = _run("Kernel perceptron", Dual, gram, labels, {"signs": signs}, b=b, rate=rate, **options)
+    call = boundary(gram, signs)
+    rule = OnCoefficients(criterion=criteria.perceptron, signs=call.pad(signs, call.shape(len(X), 1)[0]))
+    run = _run("Kernel perceptron", rule, gram, labels, b, rate, options)
     return KernelRun(**vars(run), X=X.copy(), kernel=function)

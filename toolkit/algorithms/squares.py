@@ -3,23 +3,38 @@
 Algorithm numbers are those of Duda, Hart and Stork, chapter 5. `Options` lists the shared keywords.
 """
 
-from dataclasses import replace
 from typing import Any, NamedTuple, Unpack
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import lax
 
 from toolkit import criteria
+from toolkit.checks import check_labels, check_matrix, check_number, check_vector, require
+from toolkit.criteria import Criterion
 from toolkit.descent.procedure import Options, run_rule
-from toolkit.descent.rules import UNFINISHED, Rule, Standing, Visit, slope, stable_rate, stationary, update
+from toolkit.descent.rules import (
+    SUM_ROUNDINGS,
+    Evaluation,
+    Minimiser,
+    Rule,
+    Visit,
+    factoring_work,
+    slope,
+    stable_rate,
+    update,
+)
 from toolkit.descent.run import Run
-from toolkit.descent.walk import snap
-from toolkit.dual.witness import confirmed, normalised
-from toolkit.patterns import Patterns, check_labels, check_matrix, check_number, check_vector
-from toolkit.results import Status
-from toolkit.runtime import Array, is_traced, pytree, static
+from toolkit.descent.ties import snap
+from toolkit.patterns import Patterns
+from toolkit.runtime import Array, precise, pytree, static
+
+CENTRING_ROUNDINGS = 4
+"""What is left of a constant column once its mean is subtracted."""
+CLEARLY = 1e-3
+"""A row falls short, and a witness survives its repair, by at least this share of the most or the whole."""
+BALANCE_ROUNDINGS = 64
+"""How closely the weighted patterns of a witness must cancel. An ordinary call then confirms it."""
 
 
 @jax.custom_jvp
@@ -29,7 +44,7 @@ def pseudoinverse(Y: Array) -> Array:
     centre = (first @ Y / jnp.maximum(first @ first, 1)).at[0].set(0)
     centred = Y - first[:, None] * centre
     eps, spread, size = jnp.finfo(Y.dtype).eps, jnp.linalg.norm(centred, axis=0), jnp.linalg.norm(Y, axis=0)
-    varies = spread > 4 * eps * size
+    varies = spread > CENTRING_ROUNDINGS * eps * size
     scale = jnp.where(varies, spread, 1)
     rtol = eps * jnp.maximum(max(Y.shape), jnp.where(varies, size / scale, 0).max())
     standard = jnp.where(varies, centred / scale, 0)
@@ -45,6 +60,7 @@ def pseudoinverse(Y: Array) -> Array:
 
 
 @pseudoinverse.defjvp
+@precise
 def _pseudoinverse_tangent(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
     """Golub and Pereyra's formula, which holds while the rank stays the same."""
     (Y,), (dY,), P = primals, tangents, pseudoinverse(*primals)
@@ -53,20 +69,21 @@ def _pseudoinverse_tangent(primals: tuple[Array], tangents: tuple[Array]) -> tup
 
 
 @pytree
-class Pseudoinverse(Rule):
-    along_pattern = False
+class Pseudoinverse(Minimiser):
+    is_gradient_step = False
 
     def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
         inverse = pseudoinverse(patterns.Y)
-        rounding = 8 * jnp.finfo(a.dtype).eps * abs(inverse) @ abs(patterns.b)
+        rounding = SUM_ROUNDINGS * jnp.finfo(a.dtype).eps * abs(inverse) @ abs(patterns.b)
         return snap(inverse @ patterns.b, 0.0, rounding), memory, visit.rate
 
-    def judge(self, at: Standing, memory: Any) -> Array:
+    def gradient_rounding(self, at: Evaluation) -> Array:
         # On shifted data even the exact solution, rounded, leaves this much gradient.
-        rounding = (
-            8 * jnp.finfo(at.a.dtype).eps * (abs(at.patterns.Y) @ abs(at.a)) @ jnp.sqrt(at.patterns.norm2)
-        )
-        return super().judge(at._replace(small_gradient=jnp.maximum(at.small_gradient, rounding)), memory)
+        terms = abs(at.slopes) + abs(at.patterns.Y) @ abs(at.a)
+        return super().gradient_rounding(at._replace(slopes=terms))
+
+    def step_work(self, rows: int, width: int) -> int:
+        return factoring_work(rows, width)
 
 
 def least_squares(
@@ -79,9 +96,9 @@ def least_squares(
     if isinstance(b, str) and b == "fisher":
         signs, _ = check_labels(labels, len(check_matrix(X)), positive)
         b = 2 * len(signs) / (len(signs) + signs * signs.sum())
-    rule = Pseudoinverse(criterion=criteria.least_squares, goal=stationary, batch=True)
+    rule = Pseudoinverse(criterion=criteria.least_squares, batch=True)
     options: Options = {"offset": offset, "positive": positive, "record": record, "max_epochs": 1}
-    return run_rule("Least squares", rule, X, labels, b=b, rate=1, **options)
+    return run_rule("Least squares", rule, X, labels, b, 1, **options)
 
 
 def raise_targets(b: Array, scores: Array, rate: Array) -> Array:
@@ -95,14 +112,14 @@ def _witness_near(Y: Array, errors: Array) -> Array:
     The result is zero unless it is a witness: not negative, and with Yᵀw zero to rounding.
     """
     eps = jnp.finfo(Y.dtype).eps
-    short = errors < 1e-3 * errors.min()
+    short = errors < CLEARLY * errors.min()
     rows, guess = Y * short[:, None], jnp.where(short, -errors, 0)
     inverse = pseudoinverse(rows)
     weights = guess
     for _ in range(2):
         weights = jnp.where(short, weights - (weights @ rows) @ inverse, 0)
-    balanced = jnp.all(abs(weights @ Y) <= 64 * eps * (abs(weights) @ abs(Y)))
-    return jnp.where(balanced & jnp.all(weights >= 0) & (weights.sum() > 1e-3 * guess.sum()), weights, 0)
+    balanced = jnp.all(abs(weights @ Y) <= BALANCE_ROUNDINGS * eps * (abs(weights) @ abs(Y)))
+    return jnp.where(balanced & jnp.all(weights >= 0) & (weights.sum() > CLEARLY * guess.sum()), weights, 0)
 
 
 class Targets(NamedTuple):
@@ -114,8 +131,12 @@ class Targets(NamedTuple):
 
 @pytree
 class HoKashyap(Rule):
-    along_pattern = False
+    is_gradient_step = False
     descent: bool = static()
+
+    @property
+    def shown_criterion(self) -> Criterion:
+        return criteria.squared
 
     def begin(self, patterns: Patterns, a: Array) -> Targets:
         solver = stable_rate(self.criterion, patterns, True) if self.descent else pseudoinverse(patterns.Y)
@@ -134,9 +155,8 @@ class HoKashyap(Rule):
         witness = lax.cond(due, lambda: _witness_near(lax.stop_gradient(Y), errors), lambda: memory.witness)
         return a, Targets(b, memory.solver, witness), visit.rate
 
-    def judge(self, at: Standing, memory: Any) -> Array:
-        unsolved = jnp.where(memory.witness.any(), int(Status.NOT_SEPARABLE), UNFINISHED)
-        return jnp.where(at.wrong.any(), unsolved, int(Status.CONVERGED))
+    def reached(self, at: Evaluation, threshold: Any) -> Array:
+        return ~at.errors.any()
 
     def witness(self, memory: Any) -> Array:
         return memory.witness
@@ -154,22 +174,13 @@ def ho_kashyap(
     Since b moves, `values` and the table show Jq: what is left of Js once b has risen as far as helps.
     """
     rate = 0.9 if rate is None else rate
-    if not callable(rate) and not is_traced(rate) and check_number(rate, "rate") > 1:
-        raise ValueError(f"rate must be at most 1 for Ho-Kashyap, not {rate!r}.")
+    if not callable(rate):
+        require(
+            check_number(rate, "rate") <= 1, lambda: f"rate must be at most 1 for Ho-Kashyap, not {rate!r}."
+        )
     X = check_matrix(X)
     b = check_vector(b, "b", len(X), "one per row, or a single number", scalar=True)
-    if not is_traced(b) and np.min(b) <= 0:
-        raise ValueError(f"b must be positive for Ho-Kashyap, not {np.min(b):g}.")
+    require(b.min() > 0, lambda: f"b must be positive for Ho-Kashyap, not {b.min():g}.")
     options.setdefault("max_epochs", 100_000)
-    rule = HoKashyap(criterion=criteria.least_squares, goal=stationary, batch=True, descent=descent)
-    run = run_rule("Ho-Kashyap", rule, X, labels, b=b, rate=rate, **options)
-    if run.problem is not None:
-        run = replace(run, problem=replace(run.problem, rule=replace(rule, criterion=criteria.squared)))
-    if run.witness is None:
-        return run
-    offset = options.get("offset", True)
-    signs, _ = check_labels(labels, len(X), options.get("positive"))
-    witness = normalised(run.witness, signs, offset)
-    if run.problem is not None and (witness := confirmed(X, signs, witness, offset)) is None:
-        return replace(run, status=Status.STALLED, witness=None)
-    return replace(run, witness=witness)
+    rule = HoKashyap(criterion=criteria.least_squares, batch=True, descent=descent)
+    return run_rule("Ho-Kashyap", rule, X, labels, b, rate, **options)

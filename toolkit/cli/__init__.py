@@ -6,9 +6,7 @@ import gc
 import io
 import os
 import sys
-import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -42,7 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     study.set_defaults(run=_study, prepare=_compile_quickly)
     fit = commands.add_parser("fit", help="train a classifier on a data file")
     add_fit_options(fit)
-    fit.set_defaults(run=_fit, prepare=_keep_compiled_code)
+    fit.set_defaults(run=_fit, prepare=lambda: None)
     return parser
 
 
@@ -51,20 +49,6 @@ def _compile_quickly() -> None:
     import jax
 
     jax.config.update("jax_disable_most_optimizations", True)
-
-
-def _keep_compiled_code() -> None:
-    """Let JAX keep what it compiles in the user's cache folder, unless it has been given another."""
-    import jax
-
-    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
-    if jax.config.jax_compilation_cache_dir is not None:
-        return
-    with suppress(OSError, RuntimeError):  # with no home, or none to write in, the command is only slower
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "toolkit")
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        jax.config.update("jax_compilation_cache_dir", str(folder))
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
 def _printable(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The one compiled loop. It owns the passes, the budget and the status."""
+"""The one loop: pass over the patterns until the rule's goal holds, the steps end, or the budget does."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,141 +8,170 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from toolkit.descent.journal import NOTES, Journal
-from toolkit.descent.rules import UNFINISHED, separated
-from toolkit.descent.walk import Job, Walk, slack_of, snap, stand, visit_all, visit_one
-from toolkit.results import Status
-from toolkit.runtime import Array, compiled, one_at_a_time, outermost, tight_loop
+from toolkit.descent import steps, ties
+from toolkit.descent.journal import Journal
+from toolkit.descent.rules import stable_rate
+from toolkit.descent.steps import Job, Progress
+from toolkit.runtime import Array, differentiable, pytree
+from toolkit.runtime.xla_cpu import tight_loop
 
 RUNAWAY = 1e12
-"""Weights that grow to this multiple of all the ground covered in the first pass have diverged."""
+"""Weights that grow to this multiple of the start and the first pass's steps have diverged."""
 
-CHEAP_TEST = 2**16
-"""On data with more entries than this, a single-sample run tests its gradient every eighth pass."""
+CHEAP_TEST, TEST_EVERY = 2**16, 8
+"""On data with more entries than this, a single-sample run tests its goal only every eighth pass."""
+
+
+@pytree
+class Derived:
+    """A rate that follows from the data: this multiple of `stable_rate`, or 1 without curvature."""
+
+    multiple: Array = 1.0
 
 
 class State(NamedTuple):
     """What changes from pass to pass."""
 
-    walk: Walk
+    now: Progress
     epoch: Array
-    status: Array
-    small_gradient: Array
-    first_effect: Array
-    too_far: Array
+    """How many passes have been completed."""
+    rate: Array | None
+    """The value of a `Derived` rate."""
+    threshold: Any
+    first_travelled: Array
+    stopped: Array
+    """Whether there is a reason to end before the budget does."""
+    diverged: Array
 
 
 class Outcome(NamedTuple):
+    """The weights to report, with the evidence for their status."""
+
     a: Array
-    status: Array
     errors: Array
+    finite: Array
+    reached: Array
     witness: Array | None
+    diverged: Array
     state: State
 
 
 def _begin(job: Job, capacity: int) -> State:
-    a, whole = job.start, jnp.zeros((), int)
-    zero, size = jnp.zeros((), a.dtype), lax.stop_gradient(abs(a).sum())
-    walk = Walk(
-        position=whole,
+    rule, a = job.rule, job.start
+    none, zero, no = jnp.zeros((), int), jnp.zeros((), a.dtype), jnp.array(False)
+    now = Progress(
+        position=none,
         a=a,
-        memory=job.rule.begin(job.patterns, a),
-        wear=abs(a),
-        travelled=size,
-        reach=size,
-        largest=zero,
-        halted=jnp.array(False),
-        corrections=whole,
+        memory=rule.begin(job.patterns, a),
+        rounding=ties.rounding_of(a),
+        travelled=zero,
+        corrections=none,
         mistakes=jnp.zeros(len(job.patterns.Y), int),
-        notes=jnp.zeros(len(NOTES), a.dtype),
         journal=Journal.open(a, capacity) if capacity else None,
+        halted=None if job.shortest_step is None else no,
     )
-    gradient = stand(job, walk, a, zero).slopes @ job.patterns.Y
-    small_gradient = zero if job.rule.goal is separated else job.tol * jnp.linalg.norm(gradient)
-    return State(walk, whole, whole + UNFINISHED, lax.stop_gradient(small_gradient), zero, zero)
-
-
-def _epoch(repeat: Callable[..., Walk], job: Job, state: State) -> State:
-    """One pass over the patterns, and the reasons to stop after it."""
-    rule, first = job.rule, state.epoch == 0
-    walk = state.walk._replace(position=0 * state.epoch, largest=jnp.zeros_like(state.too_far))
-    if rule.batch:
-        walk = visit_all(job, state.epoch, walk)
-    else:
-        walk = repeat(
-            lambda w: (w.position < job.patterns.count) & ~w.halted,
-            partial(visit_one, job, state.epoch),
-            walk,
+    rate = None
+    if isinstance(job.schedule, Derived):
+        stable = stable_rate(rule.criterion, job.patterns, rule.batch)
+        rate = jnp.where(
+            jnp.isfinite(stable) & (stable > 0), stable * job.schedule.multiple / rule.factor, 1.0
         )
+    threshold = rule.threshold(*lax.stop_gradient((job.patterns, a, job.tol)))
+    return State(now, none, rate, lax.stop_gradient(threshold), zero, no, no)
 
-    def judge() -> Array:
-        return rule.judge(stand(job, walk, walk.a, state.small_gradient), walk.memory).astype(int)
 
-    first_effect = jnp.where(first, walk.largest, state.first_effect)
-    if rule.goal is separated:
-        # A pass without a correction is the test, so no scores are needed here.
-        status, small_effect = state.status, job.tol * first_effect
+def _scale(job: Job, first_travelled: Array) -> Array:
+    return abs(job.start).sum() + first_travelled
+
+
+def _one_pass(repeat: Callable[..., Progress], job: Job, pause: Array | None, state: State) -> State:
+    """The rest of a pass, or of it as much as brings the corrections to `pause`."""
+    now, rule, count = state.now, job.rule, job.patterns.count
+    if state.rate is not None:
+        job = job._replace(schedule=lambda k: state.rate)
+    now = now._replace(travelled=jnp.where(now.position == 0, 0, now.travelled))
+
+    def has_more(now: Progress) -> Array:
+        return (now.position < count) & (now.halted is None or ~now.halted)
+
+    if rule.batch:
+        now = steps.batch(job, state.epoch, now)
     else:
-        due = rule.batch or job.patterns.Y.size <= CHEAP_TEST or (state.epoch % 8 == 7) & (job.tol > 0)
-        status, small_effect = lax.cond(due, judge, lambda: state.status), 0
-    too_far = jnp.where(first, RUNAWAY * walk.travelled, state.too_far)
-    stalled = (status == UNFINISHED) & (walk.halted | (walk.largest <= small_effect))
-    status = jnp.where(stalled, int(Status.STALLED), status)
-    status = jnp.where(
-        jnp.isfinite(walk.travelled) & (abs(walk.a).max() <= too_far), status, int(Status.DIVERGED)
+        bound = now.rounding.sum() + ties.largest_rounding(lax.stop_gradient(abs(now.a).sum()))
+        visit = partial(steps.single_sample, job, state.epoch, bound)
+        now = repeat(lambda now: has_more(now) & (pause is None or now.corrections < pause), visit, now)
+
+    complete = ~has_more(now)
+    first_travelled = jnp.where(state.epoch == 0, now.travelled, state.first_travelled)
+    in_range = jnp.isfinite(now.travelled) & (abs(now.a).max() <= RUNAWAY * _scale(job, first_travelled))
+    stalled = rule.has_stalled(now.travelled, first_travelled, job.tol) | (
+        now.halted is not None and now.halted
     )
+    stopped = stalled | ~in_range | _has_verdict(job, state, now)
     return state._replace(
-        walk=walk, epoch=state.epoch + 1, status=status, first_effect=first_effect, too_far=too_far
+        now=now._replace(position=jnp.where(complete, 0, now.position)),
+        epoch=state.epoch + complete,
+        first_travelled=first_travelled,
+        stopped=complete & stopped,
+        diverged=~in_range,
     )
+
+
+def _has_verdict(job: Job, state: State, now: Progress) -> Array:
+    if job.rule.stops_by_itself:
+        return False
+
+    def reached() -> Array:
+        return job.rule.reached(steps.evaluate(job, now.a, now.rounding), state.threshold)
+
+    witness = job.rule.witness(now.memory)
+    refuted = witness is not None and witness.any()
+    if job.rule.batch:
+        return refuted | reached()
+    due = job.cheap_to_test | (state.epoch % TEST_EVERY == TEST_EVERY - 1) & (job.tol > 0)
+    return refuted | lax.cond(due, reached, lambda: False)
 
 
 def _finish(job: Job, state: State) -> Outcome:
-    """Judge the weights that will be reported."""
-    walk = state.walk
-    a = job.rule.answer(walk.a, walk.memory, job.max_epochs * jnp.asarray(job.patterns.count, walk.a.dtype))
-    a = snap(a, 0.0, slack_of(walk))
-    at = stand(job, walk, a, state.small_gradient)
-    verdict = job.rule.judge(at, walk.memory)
-    short = jnp.where(state.status == Status.CONVERGED, int(Status.STALLED), state.status)
-    if job.rule.goal is not separated and job.rule.along_pattern:  # a short budget can end before RUNAWAY
-        short = jnp.where(walk.largest > RUNAWAY**0.5 * state.first_effect, int(Status.DIVERGED), short)
-    status = jnp.where(verdict == UNFINISHED, short, verdict)
-    status = jnp.where(jnp.isfinite(at.scores).all(), status, int(Status.DIVERGED))
-    return Outcome(a, status, at.wrong.sum(), job.rule.witness(walk.memory), state)
-
-
-def _advance(job: Job, state: State | None, until: Array, capacity: int) -> Outcome:
-    """Run until a reason to stop or pass number `until`, from the start if there is no state yet."""
-    state = lax.while_loop(
-        lambda s: (s.status == UNFINISHED) & (s.epoch < until),
-        partial(_epoch, tight_loop, job),
-        _begin(job, capacity) if state is None else state,
+    now, rule = state.now, job.rule
+    a = rule.answer(now.a, now.memory, job.max_epochs * jnp.asarray(job.patterns.count, now.a.dtype))
+    a = ties.snap(a, 0.0, now.rounding)
+    at = steps.evaluate(job, a, now.rounding)
+    unstable = rule.is_unstable(now.travelled / _scale(job, state.first_travelled))
+    return Outcome(
+        a=a,
+        errors=at.errors.sum(),
+        finite=jnp.isfinite(at.scores).all(),
+        reached=rule.reached(at, state.threshold),
+        witness=rule.witness(now.memory),
+        diverged=state.diverged | unstable,
+        state=state,
     )
-    return _finish(job, state)
 
 
-advance = outermost(_advance, static_argnames="capacity")
+def advance(job: Job, state: State | None, last_pass: Array, pause: Array | None, capacity: int) -> Outcome:
+    """Run until a reason to stop, or until so many passes or corrections. With no state, from the start."""
+
+    def unfinished(state: State) -> Array:
+        return ~state.stopped & (state.epoch < last_pass) & (pause is None or state.now.corrections < pause)
+
+    state = _begin(job, capacity) if state is None else state
+    return _finish(job, lax.while_loop(unfinished, partial(_one_pass, tight_loop, job, pause), state))
 
 
 def _bounded_loop(
     bound: int, unfinished: Callable[[Any], Array], step: Callable[[Any], Any], state: Any
 ) -> Any:
     """`lax.while_loop` for at most `bound` steps, in a form that `jax.grad` can run backwards."""
-    return lax.fori_loop(
-        0, bound, jax.checkpoint(lambda _, s: lax.cond(unfinished(s), step, lambda s: s, s)), state
-    )
+    body = jax.checkpoint(lambda _, state: lax.cond(unfinished(state), step, lambda same: same, state))
+    return lax.fori_loop(0, bound, body, state)
 
 
-@partial(compiled, static_argnames=("max_epochs", "capacity"))
-def run_traced(job: Job, max_epochs: int, capacity: int) -> Outcome:
-    """A whole run that `vmap` can batch and `grad` can differentiate."""
+def whole_run(job: Job, max_epochs: int, capacity: int) -> Outcome:
+    """A run in one piece, which is differentiated through its steps."""
 
     def reversible(job: Job) -> Outcome:
-        epoch = partial(_epoch, partial(_bounded_loop, len(job.patterns.Y)), job)
-        return _finish(
-            job, _bounded_loop(max_epochs, lambda s: s.status == UNFINISHED, epoch, _begin(job, capacity))
-        )
+        one_pass = partial(_one_pass, partial(_bounded_loop, len(job.patterns.Y)), job, None)
+        return _finish(job, _bounded_loop(max_epochs, lambda s: ~s.stopped, one_pass, _begin(job, capacity)))
 
-    run = jax.custom_jvp(one_at_a_time(lambda job: _advance(job, None, max_epochs, capacity)))
-    run.defjvp(partial(jax.jvp, reversible))
-    return run(job)
+    return differentiable(lambda job: advance(job, None, max_epochs, None, capacity), reversible)(job)

@@ -1,7 +1,6 @@
-"""From a user's arguments to a `Run`: checks, precision, and the calls into the loop."""
+"""From a user's arguments to a `Run`: the checks, the calls into the loop, and the status."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
 import jax
@@ -9,28 +8,31 @@ import jax.numpy as jnp
 import numpy as np
 
 from toolkit import schedules
-from toolkit.descent import loop
-from toolkit.descent.journal import Journal, capacity_for
-from toolkit.descent.rules import UNFINISHED, Rule, stable_rate
-from toolkit.descent.run import Problem, Run
-from toolkit.descent.walk import Job
-from toolkit.patterns import (
-    Patterns,
-    any_traced,
+from toolkit.checks import (
     check_count,
     check_labels,
     check_matrix,
     check_number,
+    check_order,
+    check_seed,
     check_vector,
-    float_type,
-    pad,
-    sign_patterns,
+    require,
 )
-from toolkit.results import Status
-from toolkit.runtime import Array, floats_as, is_traced, precision, program
+from toolkit.descent import loop
+from toolkit.descent.journal import capacity_for
+from toolkit.descent.loop import Derived, Outcome
+from toolkit.descent.rules import Rule
+from toolkit.descent.run import Run, Training
+from toolkit.descent.steps import Job
+from toolkit.patterns import sign_patterns
+from toolkit.results import Status, first_status
+from toolkit.runtime import WORK_PER_CALL, Array, Boundary, Ordinary, as_argument, boundary, work_of
+from toolkit.witness import confirmed, normalised
 
-WORK_PER_CALL = 1e9
-"""Entries of the data that one compiled call may read. Between calls, Python can answer Ctrl-C."""
+DEFAULT_TOL, TOL_ROUNDINGS = 1e-8, 30
+"""The default `tol` is the greater of this and so many roundings, which float32 can still reach."""
+VISIT_WORK, PASS_WORK = 20, 2000
+"""What a visit and a pass cost besides their patterns, as numbers read."""
 
 
 class Options(TypedDict, total=False):
@@ -54,75 +56,80 @@ class Options(TypedDict, total=False):
     """Draws that order at random."""
 
 
-@dataclass(frozen=True)
-class Derived:
-    """A rate that follows from the data: this multiple of `stable_rate`, or 1 without curvature."""
-
-    multiple: float = 1.0
-
-
-def _schedule(rate: Any, dtype: Any) -> Callable[..., Array] | Derived:
+def _schedule(rate: Any) -> Any:
     if isinstance(rate, Derived):
         return rate
-    schedule = program(rate if callable(rate) else schedules.constant(rate), "schedule", (), dtype=dtype)
-    if callable(rate) and not is_traced(schedule):
-        with precision():
-            check_number(rate(1.0), "The schedule's rate at k = 1")
+    if not callable(rate):
+        return schedules.constant(rate)
+    schedule = as_argument(rate, "schedule", ())
+    check_number(boundary(None, schedule).run(_rate_at, schedule, 1.0), "The schedule's rate at k = 1")
     return schedule
 
 
-def _derive(rate: Derived, rule: Rule, patterns: Patterns, traced: bool) -> Callable[..., Array]:
-    stable = stable_rate(rule.criterion, patterns, rule.batch)
-    xp, stable = (jnp, stable) if traced else (np, float(stable))
-    return schedules.constant(
-        xp.where(xp.isfinite(stable) & (stable > 0), stable * rate.multiple / rule.factor, 1.0)
-    )
+def _rate_at(schedule: Any, k: Array) -> Array:
+    return schedule(k)
 
 
-def _start(start: Any, features: int, offset: bool) -> Array:
+def _start(call: Boundary, start: Any, features: int, offset: bool) -> Array:
     if start is None:
         return np.zeros(features + 1)
     if not offset and np.shape(start) == (features,):
-        start = (jnp if any_traced(start) else np).append(
-            0.0, check_vector(start, "start", features, "the weights")
-        )
+        return call.xp.append(0.0, check_vector(start, "start", features, "the weights"))
     start = check_vector(start, "start", features + 1, "the offset, then the weights")
-    if not offset and not is_traced(start) and start[0]:
-        raise ValueError(f"With offset=False the start's offset must be 0, not {start[0]:g}.")
+    if not offset:
+        require(start[0] == 0, lambda: f"With offset=False the start's offset must be 0, not {start[0]:g}.")
     return start
 
 
-def _order(order: Any, seed: Any, rows: int, padded: int) -> Array | None:
+def _draws(seed: Array, count: int) -> Array:
+    """The first draws do not depend on the count, so padding does not change the order."""
+    with jax.threefry_partitionable(True):
+        return jax.random.bits(jax.random.key(seed), (count,), jnp.uint32)
+
+
+def _order(call: Boundary, order: Any, seed: Any, rows: int, height: int) -> Array | None:
     if order is not None and seed is not None:
         raise ValueError("Give order or seed, not both.")
     if seed is not None:
-        if not is_traced(seed):
-            check_count(seed, "seed", least=0)
-        key = jax.random.key(seed if is_traced(seed) else np.uint32(int(seed) % 2**32))
-        draws = jax.random.bits(key, (padded,), jnp.uint32)  # the first draws do not depend on the padding
-        return (draws if is_traced(draws) else np.asarray(draws))[:rows].argsort(stable=True)
-    if order is None:
-        return None
-    order = check_vector(order, "order", rows, "each row once")
-    if not is_traced(order) and len(missing := np.setdiff1d(np.arange(rows), order)):
-        raise ValueError(f"order must name each row from 0 to {rows - 1} once, but leaves out {missing[0]}.")
-    return order.astype(int)
+        return call.run(_draws, check_seed(seed), count=height)[:rows].argsort(stable=True)
+    return None if order is None else check_order(order, rows)
 
 
-def _run_on_host(job: Job, capacity: int) -> loop.Outcome:
-    passes = max(1, int(WORK_PER_CALL / (job.patterns.Y.size + 1000)))
-    state, until = None, 0
+def _run_in_pieces(call: Ordinary, job: Job, capacity: int) -> Outcome:
+    """Call the loop a moment at a time, so that Ctrl-C is answered."""
+    (height, width), rule = job.patterns.Y.shape, job.rule
+    step_work = rule.step_work(height, width)
+    pass_work = job.patterns.count * (width + VISIT_WORK + work_of(rule.criterion)) + PASS_WORK
+    passes, corrections = (1 + int(WORK_PER_CALL / work) for work in (pass_work, step_work))
+    driver = call.driver(parallel_work=rule.batch * step_work)
+    state, last_pass, pause, budget = None, passes, corrections, job.max_epochs
     while True:
-        until = min(until + passes, job.max_epochs)
-        outcome = loop.advance(job, state, until, capacity)
-        state = outcome.state
-        if until == job.max_epochs or int(state.status) != UNFINISHED:
-            return jax.tree.map(np.asarray, outcome)
+        outcome = driver.run(loop.advance, job, state, min(last_pass, budget), pause, capacity=capacity)
+        fetched = call.fetch(outcome)
+        if fetched.state.stopped or fetched.state.epoch == budget:
+            return _without_empty_slots(fetched)
+        job, state = driver.put(job) if state is None else job, outcome.state
+        last_pass, pause = fetched.state.epoch + passes, fetched.state.now.corrections + corrections
 
 
-def _compact(journal: Journal | None, corrections: int) -> Journal | None:
-    """The journal without the slots that a short run never reached."""
-    return journal and journal._replace(slots=journal.slots[: corrections + 1].copy())
+def _without_empty_slots(outcome: Outcome) -> Outcome:
+    now = outcome.state.now
+    if now.journal is not None:
+        now = now._replace(
+            journal=now.journal._replace(slots=now.journal.slots[: now.corrections + 1].copy())
+        )
+    return outcome._replace(state=outcome.state._replace(now=now))
+
+
+def _status(call: Boundary, outcome: Outcome, refuted: Array) -> Any:
+    return first_status(
+        call,
+        (call.xp.logical_not(outcome.finite), Status.DIVERGED),
+        (outcome.reached, Status.CONVERGED),
+        (refuted, Status.NOT_SEPARABLE),
+        (outcome.diverged, Status.DIVERGED),
+        (outcome.state.stopped, Status.STALLED),
+    )
 
 
 def run_rule(
@@ -130,10 +137,10 @@ def run_rule(
     rule: Rule,
     X: Any,
     labels: Any,
-    *,
     b: Any,
     rate: Any,
-    threshold: Any = None,
+    shortest_step: Any = None,
+    /,
     **options: Unpack[Options],
 ) -> Run:
     """Run `rule`, whose criterion is still the user's plain function, on the user's data."""
@@ -141,70 +148,53 @@ def run_rule(
         raise TypeError(f"{name} takes no argument {unknown.pop()!r}.")
     X = check_matrix(X)
     signs, classes = check_labels(labels, len(X), options.get("positive"))
-    (rows, features), offset = X.shape, options.get("offset", True)
+    (rows, features), offset, tol = X.shape, options.get("offset", True), options.get("tol")
     max_epochs = check_count(options.get("max_epochs", 1000), "max_epochs")
+    ready, schedule = (
+        replace(rule, criterion=as_argument(rule.criterion, "criterion", (), (), ())),
+        _schedule(rate),
+    )
 
-    def functions(dtype: Any) -> tuple[Rule, Any]:
-        return replace(
-            rule, criterion=program(rule.criterion, "criterion", (), (), (), dtype=dtype)
-        ), _schedule(rate, dtype)
+    call = boundary(X, signs, b, ready, schedule, shortest_step, *options.values())
+    patterns = sign_patterns(call, X, signs, b, offset)
+    height, width = patterns.Y.shape
+    order = _order(call, options.get("order"), options.get("seed"), rows, height)
+    default_tol = max(DEFAULT_TOL, TOL_ROUNDINGS * float(np.finfo(call.dtype).eps))
+    job = Job(
+        rule=ready,
+        patterns=patterns,
+        schedule=schedule,
+        start=call.pad(_start(call, options.get("start"), features, offset), width),
+        order=None if order is None else call.pad(order, height),
+        max_epochs=max_epochs,
+        tol=default_tol if tol is None else check_number(tol, "tol", zero=True),
+        shortest_step=shortest_step,
+        cheap_to_test=rows * (features + 1) <= loop.CHEAP_TEST,
+    )
+    record = options.get("record")
+    if isinstance(call, Ordinary):
+        outcome = _run_in_pieces(call, job, capacity_for(width) if record or record is None else 0)
+    else:
+        capacity = capacity_for(width, max_epochs * (1 if rule.batch else rows)) if record else 0
+        outcome = call.solve(loop.whole_run, job, max_epochs=max_epochs, capacity=capacity)
 
-    ready, schedule = functions(None)
-    traced = any_traced(X, signs, b, ready, schedule, threshold, *options.values())
-    dtype = float_type(X) if traced else None
-    if traced:
-        ready, schedule = functions(dtype)
-    with precision(traced):
-        patterns = sign_patterns(X, signs, b, offset=offset, dtype=dtype)
-        height, width = patterns.Y.shape
-        order = _order(options.get("order"), options.get("seed"), rows, height)
-        tol = options.get("tol")
-        job = Job(
-            rule=ready,
-            patterns=patterns,
-            schedule=_derive(schedule, ready, patterns, traced)
-            if isinstance(schedule, Derived)
-            else schedule,
-            start=pad(_start(options.get("start"), features, offset), width),
-            order=None if order is None else pad(order, height),
-            max_epochs=max_epochs,
-            tol=max(1e-8, 30 * float(np.finfo(patterns.Y.dtype).eps))
-            if tol is None
-            else check_number(tol, "tol", zero=True),
-            threshold=None if threshold is None else check_number(threshold, "threshold"),
-        )
-        record = not traced if options.get("record") is None else options["record"]
-        most = max_epochs * (1 if rule.batch else rows) if traced else 2**62
-        capacity = capacity_for(width, most) if record else 0
-        if traced:
-            job = floats_as(job, dtype)
-        a, status, errors, witness, state = (
-            loop.run_traced(job, max_epochs, capacity) if traced else _run_on_host(job, capacity)
-        )
-    walk, xp = state.walk, jnp if traced else np
-    run = Run(
+    now, witness = outcome.state.now, None
+    if outcome.witness is not None:
+        witness = normalised(outcome.witness[:rows], signs, offset)
+        if not call.traced:
+            witness = confirmed(X, signs, witness, offset) if witness.any() and not outcome.reached else None
+    return Run(
         name=name,
         classes=classes,
-        status=status,
-        errors=errors,
-        a=xp.array(a[: features + 1]),
-        corrections=walk.corrections,
-        epochs=state.epoch,
-        mistakes=xp.array(walk.mistakes[:rows]),
+        status=_status(call, outcome, witness is not None and witness.any()),
+        errors=outcome.errors,
+        a=call.xp.array(outcome.a[: features + 1]),
+        corrections=now.corrections,
+        epochs=outcome.state.epoch,
+        mistakes=call.xp.array(now.mistakes[:rows]),
         order=order,
-        witness=None if witness is None else xp.array(witness[:rows]),
-        journal=walk.journal,
-        latest=xp.concatenate([walk.notes, walk.a]),
-        problem=None if traced else Problem(rule, patterns, offset),
-    )
-    if traced:
-        return run
-    return replace(
-        run,
-        status=Status(int(status)),
-        errors=int(errors),
-        corrections=int(walk.corrections),
-        epochs=int(state.epoch),
-        witness=run.witness if status == Status.NOT_SEPARABLE else None,
-        journal=_compact(walk.journal, int(walk.corrections)),
+        witness=witness,
+        journal=now.journal,
+        last=call.xp.array(now.a[: features + 1]),
+        problem=None if call.traced else Training(rule, patterns, offset),
     )

@@ -1,6 +1,8 @@
-"""The one update, and the rule that tells the loop how to step and when it has arrived."""
+"""The one update, and the rules that tell the loop how to step and when it has arrived.
 
-from collections.abc import Callable
+This is the basic descent procedure of Duda, Hart and Stork, section 5.4.2: a ← a − η(k) ∇J(a).
+"""
+
 from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
@@ -9,17 +11,23 @@ import jax.numpy as jnp
 
 from toolkit.criteria import Criterion
 from toolkit.patterns import Patterns
-from toolkit.results import Status
-from toolkit.runtime import Array, compiled, pytree, static
+from toolkit.runtime import Array, pytree, static
 
-UNFINISHED = int(Status.MAX_STEPS)
-"""The verdict on a run that should go on, which stands if the budget ends there."""
+SUM_ROUNDINGS = 8
+"""A sum of many terms is taken to carry this many roundings of their total size."""
+UNSTABLE = 1e6
+"""A minimiser whose steps have grown by this factor has diverged, even if its budget ends first."""
 
 
 def slope(criterion: Criterion, score: Array, b: Array, norm2: Array) -> Array:
     """The loss's derivative by the score, for one pattern or many. A zero pattern has no pull."""
     derivative = jax.grad(criterion) if jnp.ndim(score) == 0 else jax.vmap(jax.grad(criterion))
     return jnp.where(norm2 > 0, derivative(score, b, norm2), 0.0)
+
+
+def curvature(criterion: Criterion, scores: Array, b: Array, norm2: Array) -> Array:
+    """The loss's second derivative by the score, for each pattern."""
+    return jnp.where(norm2 > 0, jax.vmap(jax.grad(partial(slope, criterion)))(scores, b, norm2), 0.0)
 
 
 def update(
@@ -38,21 +46,23 @@ def total(criterion: Criterion, a: Array, patterns: Patterns) -> Array:
     return jnp.where(patterns.real, losses, 0).sum()
 
 
-@partial(compiled, static_argnames="batch")
 def stable_rate(criterion: Criterion, patterns: Patterns, batch: bool) -> Array:
     """One over the criterion's largest curvature, or infinity if it has none. Under twice this is stable.
 
     The curvature is read at a score of 0 and of b, one of which is its peak for every built-in criterion.
     """
     Y, b, norm2, _ = patterns
-    bend = jax.vmap(jax.grad(partial(slope, criterion)))
-    curvature = jnp.where(norm2 > 0, jnp.fmax(abs(bend(0 * b, b, norm2)), abs(bend(b, b, norm2))), 0)
+    peak = jnp.fmax(abs(curvature(criterion, 0 * b, b, norm2)), abs(curvature(criterion, b, b, norm2)))
     if not batch:
-        return 1 / (curvature * norm2).max()
-    weighted = Y * jnp.sqrt(curvature)[:, None]
-    return (
-        1 / jnp.linalg.eigvalsh(weighted.T @ weighted if len(Y) > Y.shape[1] else weighted @ weighted.T)[-1]
-    )
+        return 1 / (peak * norm2).max()
+    weighted = Y * jnp.sqrt(peak)[:, None]
+    gram = weighted.T @ weighted if len(Y) > Y.shape[1] else weighted @ weighted.T
+    return 1 / jnp.linalg.eigvalsh(gram)[-1]
+
+
+def factoring_work(rows: int, width: int) -> int:
+    """`Rule.step_work` for a step that factors the patterns."""
+    return rows * width * min(rows, width)
 
 
 class Visit(NamedTuple):
@@ -65,67 +75,47 @@ class Visit(NamedTuple):
     rate: Array
     row: Array
     k: Array
-    slack: Array = 0.0
+    rounding: Array = 0.0
     """How far each weight may be from its value on paper."""
 
 
-class Standing(NamedTuple):
+class Evaluation(NamedTuple):
     """What a goal sees: every pattern's score and slope at the weights being judged."""
 
     patterns: Patterns
     a: Array
     scores: Array
     slopes: Array
-    wrong: Array
-    small_gradient: Array
-    """The size below which the gradient counts as zero."""
-    extra_gradient: Array = 0.0
-    """The gradient of a penalty on the weights."""
-
-
-def separated(at: Standing) -> Array:
-    """Every score is above b."""
-    return jnp.all((at.scores > at.patterns.b) | ~at.patterns.real)
-
-
-def stationary(at: Standing) -> Array:
-    """The gradient is small beside its start, or is only rounding."""
-    rounding = 8 * jnp.finfo(at.scores.dtype).eps * (abs(at.slopes) @ jnp.sqrt(at.patterns.norm2))
-    size = jnp.linalg.norm(at.slopes @ at.patterns.Y + at.extra_gradient)
-    return jnp.isfinite(size) & (size <= jnp.maximum(at.small_gradient, rounding))
-
-
-def minimal(at: Standing) -> Array:
-    """Stationary, and not because the criterion is blind to a mistake."""
-    return stationary(at) & ~jnp.any(at.wrong & (at.slopes == 0))
+    errors: Array
 
 
 @pytree
 class Rule:
-    """Gradient descent on a criterion. Other algorithms override the parts in which they differ."""
+    """Gradient descent on a criterion. An algorithm overrides the parts in which it differs."""
 
     criterion: Criterion
-    goal: Callable[[Standing], Array] = static()
     batch: bool = static(default=False)
     factor: float = static(default=1.0)
     """What a printed rule folds into its rate, such as LMS's ½."""
-    kind: str = static(default="")
-    """The class's name. JAX takes dataclasses with equal fields for equal, and could reuse the wrong code."""
-    along_pattern: ClassVar[bool] = True
-    """Whether a step is just `update`, so that its length and its rounding follow from the slopes."""
 
+    is_gradient_step: ClassVar[bool] = True
+    """Whether a step is just `update`, so that its length and its rounding follow from the slopes."""
+    stops_by_itself: ClassVar[bool] = False
+    """Whether the steps cease at the goal, which spares testing for it after each pass."""
     remedy: ClassVar[str] = "Lower the rate."
     """What to do when it diverges."""
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "kind", type(self).__qualname__)
+    @property
+    def shown_criterion(self) -> Criterion:
+        """The criterion whose values show a run's progress."""
+        return self.criterion
 
     def begin(self, patterns: Patterns, a: Array) -> Any:
         """The memory that the steps carry beside the weights."""
         return ()
 
-    def acts(self, visit: Visit) -> Array:
-        """Whether a single-sample visit is a correction."""
+    def corrects(self, visit: Visit) -> Array:
+        """Whether a single-sample visit changes the weights."""
         return slope(self.criterion, visit.score, visit.b, visit.norm2) != 0
 
     def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
@@ -133,19 +123,65 @@ class Rule:
         y, score, b, norm2, rate, *_ = visit
         return update(self.criterion, a, y, score, b, norm2, rate * self.factor), memory, rate
 
-    def length(self, old: Array, new: Array, visit: Visit) -> Array:
-        """How far a single-sample step went, from scalars if possible, which spares a sum per visit."""
-        if not self.along_pattern:
-            return abs(new - old).sum()
-        pull = slope(self.criterion, visit.score, visit.b, visit.norm2)
-        return abs(visit.rate * self.factor * pull) * jnp.sqrt(visit.norm2)
-
     def answer(self, a: Array, memory: Any, visits: Array) -> Array:
         """The weights to report, after a budget of so many visits."""
         return a
 
-    def judge(self, at: Standing, memory: Any) -> Array:
-        return jnp.where(self.goal(at), int(Status.CONVERGED), UNFINISHED)
+    def threshold(self, patterns: Patterns, start: Array, tol: Array) -> Any:
+        """What `reached` compares with, fixed at the start."""
+        return ()
+
+    def reached(self, at: Evaluation, threshold: Any) -> Array:
+        """Whether the goal holds."""
+        raise NotImplementedError
 
     def witness(self, memory: Any) -> Array | None:
+        """For a rule that can prove the classes inseparable: its proof, or zeros while it has none."""
         return None
+
+    def has_stalled(self, travelled: Array, first_travelled: Array, tol: Array) -> Array:
+        """From the distances covered in this pass and in the first."""
+        return travelled == 0
+
+    def is_unstable(self, growth: Array) -> Array:
+        """From the factor by which the steps grew over the run."""
+        return False
+
+    def step_work(self, rows: int, width: int) -> int:
+        """Roughly how many numbers one step reads."""
+        return rows * width if self.batch else width
+
+
+@pytree
+class ErrorCorrecting(Rule):
+    """Its goal is a solution vector: every score above b."""
+
+    stops_by_itself = True
+
+    def reached(self, at: Evaluation, threshold: Any) -> Array:
+        return jnp.all((at.scores > at.patterns.b) | ~at.patterns.real)
+
+    def has_stalled(self, travelled: Array, first_travelled: Array, tol: Array) -> Array:
+        return travelled <= tol * first_travelled
+
+
+@pytree
+class Minimiser(Rule):
+    """Its goal is a gradient that is small beside its start, or is only rounding."""
+
+    def gradient(self, at: Evaluation) -> Array:
+        return at.slopes @ at.patterns.Y
+
+    def gradient_rounding(self, at: Evaluation) -> Array:
+        return SUM_ROUNDINGS * jnp.finfo(at.a.dtype).eps * (abs(at.slopes) @ jnp.sqrt(at.patterns.norm2))
+
+    def threshold(self, patterns: Patterns, start: Array, tol: Array) -> Any:
+        Y, b, norm2, _ = patterns
+        return tol * jnp.linalg.norm(slope(self.criterion, Y @ start, b, norm2) @ Y)
+
+    def reached(self, at: Evaluation, threshold: Any) -> Array:
+        size = jnp.linalg.norm(self.gradient(at))
+        return jnp.isfinite(size) & (size <= jnp.maximum(threshold, self.gradient_rounding(at)))
+
+    def is_unstable(self, growth: Array) -> Array:
+        return self.is_gradient_step & (growth > UNSTABLE)

@@ -10,14 +10,17 @@ from jax import lax
 from toolkit.criteria import Criterion
 from toolkit.descent.journal import NOTES, Journal
 from toolkit.descent.rules import Rule, stable_rate, total
-from toolkit.patterns import Patterns, pad
+from toolkit.patterns import Patterns
 from toolkit.results import Classifier, Status, equation, linear_scores
-from toolkit.runtime import Array, compiled, precision, program, pytree, static
+from toolkit.runtime import Array, Boundary, Ordinary, as_argument, pytree, static
 from toolkit.tables import Table
+
+POINTS_PER_CALL = (16, 256)
+"""Weight vectors are evaluated in groups of these sizes, the first of which is also how many go at once."""
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class Training:
     """What an ordinary call ran on. A traced call keeps none."""
 
     rule: Rule
@@ -26,7 +29,7 @@ class Problem:
 
     @property
     def criterion(self) -> Criterion:
-        return self.rule.criterion
+        return self.rule.shown_criterion
 
     @property
     def b(self) -> np.ndarray:
@@ -34,19 +37,16 @@ class Problem:
         return self.patterns.b[: self.patterns.count]
 
 
-@compiled
-def totals(criterion: Criterion, points: Array, patterns: Patterns) -> Array:
+def _totals(points: Array, criterion: Criterion, patterns: Patterns) -> Array:
+    return lax.map(lambda a: total(criterion, a, patterns), points, batch_size=POINTS_PER_CALL[0])
+
+
+def values_at(call: Boundary, criterion: Criterion, points: Array, patterns: Patterns) -> Array:
     """The criterion at each row of `points`."""
-    return lax.map(lambda a: total(criterion, a, patterns), points, batch_size=16)
-
-
-def values_at(criterion: Criterion, points: np.ndarray, patterns: Patterns) -> np.ndarray:
-    """`totals` for an ordinary call. The points go in groups of one size, which share their compiled code."""
-    size = 16 if len(points) <= 16 else 256
-    padded = pad(points, -(-len(points) // size) * size, patterns.Y.shape[1])
-    with precision():
-        parts = [totals(criterion, part, patterns) for part in np.split(padded, len(padded) // size)]
-    return np.concatenate(parts)[: len(points)]
+    Y = patterns.Y
+    return call.map_rows(
+        _totals, points, criterion, patterns, sizes=POINTS_PER_CALL, width=Y.shape[1], work=Y.size
+    )
 
 
 @pytree
@@ -65,9 +65,9 @@ class Run(Classifier):
     witness: Array | None
     """With NOT_SEPARABLE: weights on the rows, whose mean is the same point in both classes."""
     journal: Journal | None
-    latest: Array
-    """The last correction's notes and weights, which thinning may have left out of the journal."""
-    problem: Problem | None = static()
+    last: Array
+    """The weights after the last correction, which a rule need not report as its answer."""
+    problem: Training | None = static()
 
     @property
     def weights(self) -> Array:
@@ -88,10 +88,7 @@ class Run(Classifier):
             raise ValueError("This run kept no path. Call it again with record=True.")
         if np.ndim(self.corrections):
             raise ValueError("A batch has one path per member. Pick one: jax.tree.map(lambda x: x[0], runs).")
-        counts, entries = self.journal.read(int(self.corrections))
-        if counts[-1] != self.corrections:
-            counts, entries = np.append(counts, self.corrections), np.vstack([entries, self.latest])
-        return counts, entries[:, : len(NOTES) + len(self.a)]
+        return self.journal.read(int(self.corrections), np.asarray(self.last))
 
     @property
     def path(self) -> np.ndarray | None:
@@ -108,18 +105,19 @@ class Run(Classifier):
         """Whether `path` skips corrections to stay within its memory. `steps` says which it holds."""
         return self.journal is not None and bool(np.any(self.journal.stride > 1))
 
-    def _problem(self) -> Problem:
+    def _problem(self) -> Training:
         if self.problem is None:
             raise ValueError("A traced run keeps no data. Call it outside jit, vmap and grad for this.")
         return self.problem
 
     def _criterion(self) -> Criterion:
-        return program(self._problem().criterion, "criterion", (), (), ())
+        return as_argument(self._problem().criterion, "criterion", (), (), ())
 
     @property
     def values(self) -> np.ndarray:
         """The criterion at each row of `path`."""
-        return values_at(self._criterion(), self._entries()[1][:, len(NOTES) :], self._problem().patterns)
+        path = self._entries()[1][:, len(NOTES) :]
+        return values_at(Ordinary(), self._criterion(), path, self._problem().patterns)
 
     def table(self, names: Sequence[str] | None = None) -> Table:
         """The start and each correction: pass, row, score, rate, the new weights and the criterion.
@@ -156,9 +154,11 @@ class Run(Classifier):
         if self.status != Status.DIVERGED or self.problem is None:
             return advice
         rule, safe = self.problem.rule, np.inf
-        if rule.along_pattern:
-            with precision():
-                safe = float(stable_rate(self._criterion(), self.problem.patterns, rule.batch)) / rule.factor
+        if rule.is_gradient_step:
+            safe = (
+                Ordinary().run(stable_rate, self._criterion(), self.problem.patterns, batch=rule.batch)
+                / rule.factor
+            )
         if not 0 < safe < np.inf:
             return advice.replace(Rule.remedy, rule.remedy)
         return f"{advice} On these data a safe rate is {safe:.3g}; the limit is {2 * safe:.6g}."

@@ -1,60 +1,51 @@
-"""The solution's derivative, from the optimality conditions and not through the solver's steps.
+"""The solution's derivatives, by the implicit function theorem on the KKT conditions.
 
 On the final face, rows at a bound follow their bound, free rows stay on their margins, and Σu stays 0.
-Those equations are linear in the change, and are the very ones that a face step solves.
+A Newton step solves just those equations. So a few steps from the solution, which leave its value alone,
+give it the right derivatives, and none is taken through the solver's own steps.
 """
 
-import jax
 import jax.numpy as jnp
-import numpy as np
+from jax import lax
 
+from toolkit.dual import objective
 from toolkit.dual.problem import Problem
 from toolkit.dual.solver import Solution, solve
-from toolkit.dual.spaces import Rows
-from toolkit.runtime import Array, one_at_a_time
+from toolkit.runtime import Array, differentiable
 
 REFINEMENTS = 3
-"""Each face step leaves a part in σλ of the error along a direction of curvature λ."""
+"""Each Newton step leaves a part in σλ of the error along a direction of curvature λ. A second derivative
+starts from the first, so it gets one step fewer."""
+DIGITS_PER_REFINEMENT = 0.45
+"""The share of the digits that σ is set to gain. Beyond a half, rounding loses them again."""
 
 
-@jax.custom_jvp
-def solve_differentiably(problem: Problem) -> Solution:
-    return one_at_a_time(lambda problem: solve(problem))(problem)
+def _change(value: Array) -> Array:
+    """Zero, with the derivatives of `value`."""
+    return value - lax.stop_gradient(value)
 
 
-@solve_differentiably.defjvp
-def _tangent(primals: tuple[Problem], tangents: tuple[Problem]) -> tuple[Solution, Solution]:
-    problem, solution = primals[0], solve_differentiably(*primals)
-    u, (space, box, *_) = solution.u, problem.dual()
-    if isinstance(space, Rows):
-        space = space.reversible()
-    free = box.free(u)
+def _following(problem: Problem) -> Solution:
+    """The solution, as a function that follows a small change in the problem."""
+    fixed = lax.stop_gradient(problem)
+    solution, box = solve_differentiably(fixed), fixed.dual().box
+    space = problem.space(solution.centre).reversible()
+    u, primal, offset, free = solution.u, solution.primal, solution.offset, box.free(solution.u)
+    length = jnp.finfo(u.dtype).eps ** -DIGITS_PER_REFINEMENT * jnp.maximum(abs(u).max(), space.unit_step())
+    step = lax.stop_gradient(space).newton_system(free, lax.stop_gradient(length), box.tied)
 
-    def with_point_held(problem: Problem) -> tuple[Array, Array, Array]:
-        moved = problem.space()
-        moved = moved.reversible() if isinstance(moved, Rows) else moved
-        return moved.lift(u), moved.scores(solution.primal), problem.bounds
-
-    lift_drift, score_drift, bound_drift = jax.jvp(with_point_held, primals, tangents)[1]
-    length = jnp.finfo(u.dtype).eps ** -0.45 * jnp.maximum(
-        abs(u).max(), 1 / jnp.maximum(space.diagonal.max(), 1e-20)
-    )
-    step = space.face_step(free, jax.lax.stop_gradient(length), box.tied)
-    du = jnp.where((u != 0) & ~free, problem.signs * bound_drift, 0)
-    dprimal, dscores, doffset = 0 * lift_drift, score_drift, 0 * du.sum()
+    u += _change(jnp.where((u != 0) & ~free, fixed.signs * problem.bounds, 0))
     for _ in range(REFINEMENTS):
-        d, change, db, delta = step(lift_drift + space.lift(du) - dprimal, -dscores - doffset, -du.sum())
-        du, dprimal, dscores, doffset = du + delta, dprimal + d, dscores + change, doffset + db
+        d, _, db, delta = step(
+            _change(space.lift(u) - primal), _change(-space.scores(primal) - offset), _change(-u.sum())
+        )
+        u, primal, offset = u + delta, primal + d, offset + db
+    scores = solution.scores + _change(space.scores(primal))
 
     # With no free row the offset is the middle of its range, and follows the rows at the two ends.
-    residuals = problem.signs - solution.scores
-    ends = [jnp.where(u < box.high, residuals, -jnp.inf), jnp.where(u > box.low, -residuals, -jnp.inf)]
-    at_ends = [jnp.isfinite(end) & (end == end.max()) for end in ends]
-    shares = sum(at_end / jnp.maximum(at_end.sum(), 1) for at_end in at_ends).astype(u.dtype)  # type: ignore[union-attr]
-    middle = -(shares / jnp.maximum(shares.sum(), 1)) @ dscores
-    doffset = jnp.where(box.tied & ~free.any(), middle, doffset)
+    middle = box.middle_offset(solution.u, objective.residuals(solution.u, scores, fixed.signs))
+    offset = jnp.where(box.tied & ~free.any(), solution.offset + _change(middle), offset)
+    return solution._replace(u=u, primal=primal, scores=scores, offset=offset)
 
-    solved = ~solution.witness.any()
-    du, dprimal, dscores, doffset = (jnp.where(solved, part, 0) for part in (du, dprimal, dscores, doffset))
-    whole, zeros = np.zeros((), jax.dtypes.float0), jnp.zeros_like(u)
-    return solution, Solution(du, dprimal, dscores, doffset, zeros, zeros[0], whole, zeros, whole)
+
+solve_differentiably = differentiable(solve, _following)

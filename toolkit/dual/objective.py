@@ -26,3 +26,8 @@ def objective(u: Array, Ku: Array, z: Array) -> Array:
 
 
 gradient = jax.grad(objective)
+
+
+def residuals(u: Array, Ku: Array, z: Array) -> Array:
+    """z − Ku: the offset that would put each row exactly on its margin."""
+    return -gradient(u, Ku, z)

@@ -1,20 +1,68 @@
 """An SVM problem as the user posed it, and the dual that the solver sees."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jax import lax
 
+from toolkit.dual import objective
 from toolkit.dual.projection import Box
 from toolkit.dual.spaces import Features, Gram, Rows, Space
 from toolkit.kernels import Kernel
-from toolkit.runtime import Array, pytree
+from toolkit.patterns import middle_row
+from toolkit.runtime import Array, pytree, static
 
 FEW_FEATURES = 512
 """A linear problem with no more features, or no more rows, is solved on the features themselves."""
 STORED_ROWS = 1024
 """Up to this many rows, the Gram matrix is kept."""
+TINY_SCORES = 1e-2
+"""If C keeps every score below this, the offset is nearly the heavier class's sign."""
+
+
+class Point(NamedTuple):
+    u: Array
+    primal: Array
+    scores: Array
+    """Ku: without the offset."""
+    count: Array
+    """The steps taken so far."""
+
+
+@pytree
+class Dual:
+    space: Space
+    box: Box
+    z: Array
+    """The signs, less `offset_shift`."""
+    offset_shift: Array
+    """The part of the offset that is known beforehand. Taking it out keeps the digits of tiny scores."""
+    centre: Array
+    """What was subtracted from the rows."""
+    tol: Array
+    """The KKT violation that is allowed beyond rounding."""
+    max_steps: Array
+    hard: bool = static()
+    """Whether the box may be unbounded, so that there may be no optimum."""
+
+    def at(self, u: Array, count: Array) -> Point:
+        primal = self.space.lift(u)
+        return Point(u, primal, self.space.scores(primal), count)
+
+    def origin(self) -> Point:
+        zeros = jnp.zeros_like(self.z)
+        return Point(zeros, self.space.lift(zeros), zeros, jnp.zeros((), int))
+
+    def residuals(self, point: Point) -> Array:
+        return objective.residuals(point.u, point.scores, self.z)
+
+    def violation(self, point: Point) -> Array:
+        return self.box.violation(point.u, self.residuals(point))
+
+    def restricted(self, rows: Array) -> "Dual":
+        """The problem on these rows alone."""
+        return replace(self, space=self.space.restricted(rows), box=self.box.restricted(rows), z=self.z[rows])
 
 
 @pytree
@@ -24,55 +72,50 @@ class Problem:
     X: Array
     signs: Array
     bounds: Array
+    filled: Array | None
+    """How many rows are not padding, or None for all."""
     kernel: Kernel
     tied: Array
     """Whether the offset is free, which ties Σu to 0."""
-    centre: Array
     start: Array | None
     tol: Array
     max_steps: Array
+    on_features: bool = static()
+    hard: bool = static()
 
-    @property
-    def on_features(self) -> bool:
-        return self.kernel.name == "linear" and min(self.X.shape) <= FEW_FEATURES
+    def centre(self) -> Array:
+        """A point to measure from, where a shift changes nothing."""
+        used = self.bounds > 0
+        if self.kernel.name == "linear":
+            return jnp.where(self.tied, middle_row(self.X, used), 0)
+        return self.kernel.centre(self.X, used)
 
-    def space(self) -> Space:
-        X = jnp.where(self.bounds[:, None] > 0, self.X - self.centre, 0)
+    def space(self, centre: Array) -> Space:
+        used = self.bounds > 0
+        idle = 0 if self.kernel.function is None else self.X[used.argmax()]  # where the kernel is finite
+        X = jnp.where(used[:, None], self.X - centre, idle)
         constant = jnp.asarray(1 - self.tied, X.dtype)
         if self.on_features:
             return Features.of(
-                jnp.pad(X, ((0, 0), (1, 0)), constant_values=constant), jnp.pad(self.centre, (1, 0))
+                jnp.pad(X, ((0, 0), (1, 0)), constant_values=constant), jnp.pad(centre, (1, 0))
             )
+        diagonal = self.kernel.diagonal(X) + constant
         if len(X) <= STORED_ROWS:
-            K = self.kernel.gram(X, X) + constant
-            return Gram(K=K, diagonal=jnp.diag(K))
-        diagonal = jax.vmap(lambda x: self.kernel.gram(x[None], x[None])[0, 0])(X) + constant
-        return Rows(X=X, kernel=self.kernel, constant=constant, diagonal=diagonal)
+            return Gram(K=self.kernel.gram(X, X) + constant, diagonal=diagonal)
+        return Rows(X=X, kernel=self.kernel, constant=constant, diagonal=diagonal, filled=self.filled)
 
-    def dual(self) -> "Dual":
-        space, signed = self.space(), self.signs * self.bounds
-        box = Box(jnp.where(self.signs < 0, signed, 0), jnp.where(self.signs < 0, 0, signed), self.tied)
-        # With a tiny C the offset is nearly the heavier class's sign. Taking it out keeps the digits.
-        tiny = self.bounds.sum() * space.diagonal.max() < 1e-2
-        lean = lax.stop_gradient(jnp.where(tiny & self.tied, jnp.sign(signed.sum()), 0))
-        return Dual(space, box, self.signs - lean, self.tol, lean, self.max_steps)
-
-
-class Dual(NamedTuple):
-    space: Space
-    box: Box
-    z: Array
-    """The signs, less `lean`."""
-    tol: Array
-    """The violation that is allowed beyond rounding."""
-    lean: Array
-    max_steps: Array
-
-
-class Point(NamedTuple):
-    u: Array
-    primal: Array
-    scores: Array
-    """Without the offset."""
-    count: Array
-    """The steps taken so far."""
+    def dual(self) -> Dual:
+        centre, signed = self.centre(), self.signs * self.bounds
+        space = self.space(centre)
+        tiny = self.bounds.sum() * space.diagonal.max() < TINY_SCORES
+        shift = lax.stop_gradient(jnp.where(tiny & self.tied, jnp.sign(signed.sum()), 0))
+        return Dual(
+            space=space,
+            box=Box(jnp.where(self.signs < 0, signed, 0), jnp.where(self.signs < 0, 0, signed), self.tied),
+            z=self.signs - shift,
+            offset_shift=shift,
+            centre=centre,
+            tol=self.tol,
+            max_steps=self.max_steps,
+            hard=self.hard,
+        )

@@ -8,6 +8,11 @@ from jax import lax
 from toolkit.runtime import Array
 
 MOST_TRIALS = 100
+"""More than bisection alone needs for every bit of a float64."""
+SEARCH_ACCURACY = 0.05
+"""A line search is content when its slope has fallen to this share of the first."""
+TERM_ROUNDINGS = 2
+"""Each term of the sum is a product and a difference."""
 
 
 class Box(NamedTuple):
@@ -23,17 +28,31 @@ class Box(NamedTuple):
     def free(self, v: Array) -> Array:
         return (v > self.low) & (v < self.high)
 
-    def offsets(self, u: Array, residuals: Array, slack: Array = 0.0) -> tuple[Array, Array]:
-        """The least and the greatest offset that the rows allow. At the optimum, least ≤ greatest."""
-        least = jnp.where(u < self.high, residuals - slack, -jnp.inf).max()
-        greatest = jnp.where(u > self.low, residuals + slack, jnp.inf).min()
-        return jnp.where(self.tied, least, jnp.maximum(least, 0)), jnp.where(
-            self.tied, greatest, jnp.minimum(greatest, 0)
-        )
+    def unbounded(self) -> Array:
+        return jnp.isinf(self.high - self.low).any()
 
-    def violation(self, u: Array, residuals: Array, slack: Array = 0.0) -> Array:
-        """How far the optimality conditions are from holding, in LIBSVM's measure."""
-        least, greatest = self.offsets(u, residuals, slack)
+    def restricted(self, rows: Array) -> "Box":
+        return Box(self.low[rows], self.high[rows], self.tied)
+
+    def pulls(self, u: Array, residuals: Array) -> tuple[Array, Array]:
+        """Each row's pull upwards, and downwards. It is −∞ where a bound is in the way."""
+        return jnp.where(u < self.high, residuals, -jnp.inf), jnp.where(u > self.low, -residuals, -jnp.inf)
+
+    def offsets(self, u: Array, residuals: Array, allowed: Array = 0.0) -> tuple[Array, Array]:
+        """The least and the greatest offset that the rows allow. At the optimum, least ≤ greatest."""
+        up, down = ((pull - allowed).max() for pull in self.pulls(u, residuals))
+        return jnp.where(self.tied, up, jnp.maximum(up, 0)), -jnp.where(self.tied, down, jnp.maximum(down, 0))
+
+    def middle_offset(self, u: Array, residuals: Array) -> Array:
+        least, greatest = self.offsets(u, residuals)
+        middle = jnp.where(
+            jnp.isinf(least), greatest, jnp.where(jnp.isinf(greatest), least, (least + greatest) / 2)
+        )
+        return jnp.where(self.tied, middle, 0)
+
+    def violation(self, u: Array, residuals: Array, allowed: Array = 0.0) -> Array:
+        """The KKT violation beyond what is `allowed` for each row, in LIBSVM's measure."""
+        least, greatest = self.offsets(u, residuals, allowed)
         return least - greatest
 
 
@@ -50,8 +69,7 @@ def crossing(
     """The t in `bracket` at which d·(clip(v − t d) − u) + level − slope·t crosses zero.
 
     That function falls and is piecewise linear, so Newton's method is exact once it is on the right piece.
-    Bisection takes over where it would leave the bracket. A line search, which starts from a `level`
-    above zero, is content with a twentieth of that.
+    Bisection takes over where it would leave the bracket. Only a line search has a `level` above zero.
     """
     eps = jnp.finfo(v.dtype).eps
 
@@ -66,7 +84,9 @@ def crossing(
         newton = t + excess / (fall + slope)
         following = jnp.where((newton > left) & (newton < right), newton, (left + right) / 2)
         done = (
-            ~(abs(excess) > 2 * eps * size + 0.05 * abs(level)) | (following == left) | (following == right)
+            ~(abs(excess) > TERM_ROUNDINGS * eps * size + SEARCH_ACCURACY * abs(level))
+            | (following == left)
+            | (following == right)
         )
         return jnp.where(done, t, following), left, right, done, count + 1
 

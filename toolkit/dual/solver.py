@@ -1,28 +1,128 @@
-"""The one SVM solver: plain projected-gradient steps while they pay, then implicit ones until optimal."""
+"""The one SVM solver. It is projected gradient on the dual, in up to three phases:
 
-from collections.abc import Callable
+1. Constraint generation, for a hard margin on many rows: solve for a few rows until no other objects.
+2. Plain steps, which find the support: `spectral` on all the rows, or on `working_sets` of them.
+3. `proximal` steps, until the KKT conditions hold on fresh scores or a witness appears.
+"""
+
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import lax
 
-from toolkit.dual import blocks, explicit, implicit
-from toolkit.dual.optimality import offset_of, rounding, tidied
+from toolkit.dual import proximal, spectral, working_sets
 from toolkit.dual.problem import STORED_ROWS, Dual, Point, Problem
 from toolkit.dual.projection import project
-from toolkit.dual.spaces import LARGEST_FACE, Features, Gram, Rows
-from toolkit.results import Status
-from toolkit.runtime import Array, compiled
+from toolkit.dual.proximal import Iterate
+from toolkit.dual.spaces import Features, Rows
+from toolkit.runtime import INLINE, Array, Driver
 
-HANDOVER = 0.9 * implicit.FOUND
-"""The violation at which plain steps have all but found the support."""
-MOST_SIFTS = 12
-WORK_PER_CALL = 1e9
-"""Arithmetic in one compiled call. Between calls, Python can show progress and answer Ctrl-C."""
+TOL_SHARE = 0.9
+"""Plain steps aim a little inside the tolerance, since their running scores drift."""
+MOST_ROUNDS = 12
+"""Of constraint generation. If rows still object after so many, the support is too large for it."""
+ROWS_PER_FEATURE = 16
+"""A linear support has about one row per feature, so a subset this much larger has room for it."""
+GOLDEN_RATIO = 0.618034
+"""Its multiples scatter evenly over (0, 1), which makes the first subset a sample of all the rows."""
 
-Repeat: TypeAlias = Callable[[Callable[[Any], Array], Callable[[Any], Any], Any], Any]
+
+def _open(problem: Problem) -> tuple[Dual, Iterate]:
+    dual = problem.dual()
+    point = dual.origin()
+    if problem.start is not None:
+        point = dual.at(project(dual.box, problem.start * problem.signs), point.count)
+    return dual, proximal.begin(point)
+
+
+def _plain_tol(dual: Dual) -> Array:
+    """With no tolerance given, plain steps hand over once they have all but found the support."""
+    return jnp.where(dual.tol > 0, dual.tol, proximal.FOUND)
+
+
+def _spectral_steps(dual: Dual, state: Iterate) -> Iterate:
+    space, (u, _, scores, _) = dual.space, state.point
+    budget = jnp.minimum(space.plain_budget(), dual.max_steps)
+    u, count = spectral.descend(
+        space.quickened(), dual.box, dual.z, u, scores, TOL_SHARE * _plain_tol(dual), budget
+    )
+    return proximal.begin(Point(u, space.lift(u), scores, count))
+
+
+def _working_sets_pay(dual: Dual, state: Iterate) -> Array:
+    unfinished = state.running & ~state.stalled & ~state.witness.any() & (state.point.count < dual.max_steps)
+    return (
+        unfinished & (dual.violation(state.point) > _plain_tol(dual)) & ~working_sets.crawl(dual, state.point)
+    )
+
+
+def _working_set_round(dual: Dual, state: Iterate) -> Iterate:
+    return proximal.begin(working_sets.descend(dual, state.point, TOL_SHARE * _plain_tol(dual)))
+
+
+class _Subset(NamedTuple):
+    """The state of constraint generation."""
+
+    state: Iterate
+    agreement: Array
+    rounds: Array
+    pending: Array
+
+
+def _subset_size(dual: Dual) -> int:
+    return max(STORED_ROWS, ROWS_PER_FEATURE * len(dual.centre) * isinstance(dual.space, Features))
+
+
+def _first_subset(dual: Dual, state: Iterate) -> _Subset:
+    scattered = jnp.arange(len(dual.z), dtype=dual.z.dtype) * GOLDEN_RATIO % 1
+    return _Subset(state, scattered, jnp.zeros((), int), dual.box.unbounded())
+
+
+def _next_subset(dual: Dual, last: _Subset) -> _Subset:
+    """Solve for the support so far and the rows that do worst, and see whether any other objects."""
+    used, before = dual.box.high > dual.box.low, last.state.point
+    need = jnp.where(used, -last.agreement, -jnp.inf).astype(jnp.float32)
+    rows = lax.top_k(jnp.where(before.u != 0, jnp.inf, need), _subset_size(dual))[1]
+    part = replace(dual.restricted(rows), max_steps=dual.max_steps - before.count)
+    end = _solve(part, proximal.begin(part.origin()), INLINE, cold=True)
+
+    u, witness = (jnp.zeros_like(dual.z).at[rows].set(values) for values in (end.point.u, end.witness))
+    primal = dual.space.reported(end.point.primal, u)
+    point = Point(u, primal, dual.space.scores(primal), before.count + end.point.count)
+    agreement = dual.z * (point.scores + end.offset)
+    objected = ((agreement < 1) & used).at[rows].set(False).any()
+    has_room = jnp.count_nonzero(u) < len(rows) // 2
+    pending = end.optimal & objected & has_room & (last.rounds + 1 < MOST_ROUNDS)
+    # A subset that is inseparable, or too thin, settles that for all the rows.
+    state = proximal.begin(point)._replace(witness=witness, stalled=end.stalled & ~end.optimal)
+    return _Subset(state, agreement, last.rounds + 1, pending)
+
+
+def _solve(dual: Dual, state: Iterate, driver: Driver, cold: bool) -> Iterate:
+    run, many = driver.run, len(dual.z) > 2 * _subset_size(dual)
+    if dual.hard and many and cold:
+        first = run(_first_subset, dual, state)
+        state = driver.loop(lambda subset: subset.pending, partial(run, _next_subset, dual), first).state
+
+    if isinstance(dual.space, Rows):
+        pay, one_round = partial(run, _working_sets_pay, dual), partial(run, _working_set_round, dual)
+        state = driver.loop(
+            pay, lambda state: run(proximal.arrive, dual, driver.loop(pay, one_round, state)), state
+        )
+    elif not many:
+        state = run(_spectral_steps, dual, state)
+
+    def proximal_step(state: Iterate) -> Iterate:
+        work = dual.space.newton_work()
+        return run(
+            proximal.arrive,
+            dual,
+            driver.repeat(proximal.is_searching, proximal.newton_step, dual, state, work),
+        )
+
+    return driver.loop(proximal.is_running, proximal_step, state)
 
 
 class Solution(NamedTuple):
@@ -31,154 +131,34 @@ class Solution(NamedTuple):
     scores: Array
     """Without the offset."""
     offset: Array
-    """For the centred rows."""
-    noise: Array
+    """For the rows less `centre`."""
+    centre: Array
+    rounding: Array
     dual_value: Array
-    status: Array
+    optimal: Array
+    stalled: Array
     witness: Array
     steps: Array
 
 
-def _at(dual: Dual, u: Array, count: Array) -> Point:
-    primal = dual.space.lift(u)
-    return Point(u, primal, dual.space.scores(primal), count)
-
-
-@compiled
-def _open(problem: Problem) -> tuple[Dual, Point]:
-    dual, count = problem.dual(), jnp.zeros((), int)
-    if problem.start is not None:
-        return dual, _at(dual, project(dual.box, problem.start * problem.signs), count)
-    zeros = jnp.zeros_like(dual.z)
-    return dual, Point(zeros, dual.space.lift(zeros), zeros, count)
-
-
-@compiled
-def _refresh(dual: Dual, point: Point) -> Point:
-    """The point with its scores computed anew, in full precision."""
-    return _at(dual, tidied(dual, point.u), point.count)
-
-
-def _plain_goal(dual: Dual) -> Array:
-    return jnp.where(dual.tol > 0, 0.9 * dual.tol, HANDOVER)
-
-
-@compiled
-def _descend_whole(dual: Dual, point: Point) -> Point:
-    space = dual.space
-    if isinstance(space, Gram) and len(point.u) > 128:  # in float32 it fits a faster cache
-        space = replace(space, K=space.K.astype(jnp.float32))
-    # About the cost of a few face steps.
-    budget = (
-        8 + space.X.shape[1] // 4 + 4000 // len(point.u)
-        if isinstance(space, Features)
-        else 150 + len(point.u) // 3
-    )
-    u, count = explicit.descend(
-        space, dual.box, dual.z, point.u, point.scores, _plain_goal(dual), jnp.minimum(budget, dual.max_steps)
-    )
-    return _refresh(dual, point._replace(u=u, count=count))
-
-
-@compiled
-def _blocks_pay(dual: Dual, sifted: "_Sifting | None", point: Point) -> Array:
-    """Go on unless done or crawling. Exact steps are dear on a large face, so that gets more patience."""
-    fits = dual.box.free(point.u).sum() < 0.8 * LARGEST_FACE
-    crawling = point.count > 20 + jnp.where(fits, 16, 48) * len(point.u) // blocks.block_size(len(point.u))
-    unfinished = dual.box.violation(point.u, dual.z - point.scores) > _plain_goal(dual) / 0.9
-    unfinished &= sifted is None or sifted.verdict == implicit.UNFINISHED
-    return unfinished & (point.count < dual.max_steps) & ~crawling
-
-
-_descend_round = compiled(lambda dual, point: blocks.descend_round(dual, point, _plain_goal(dual)))
-
-
-class _Sifting(NamedTuple):
-    point: Point
-    agreement: Array
-    rounds_left: Array
-    witness: Array
-    verdict: Array
-    """What a block that is inseparable, or too thin, settles for all the rows."""
-
-
-def _sift_size(problem: Problem) -> int:
-    return max(STORED_ROWS, 16 * problem.X.shape[1] * problem.on_features)
-
-
-@compiled
-def _begin_sifting(problem: Problem, point: Point) -> _Sifting:
-    scattered = jnp.arange(len(point.u), dtype=point.u.dtype) * 0.618034 % 1  # so the first block is a sample
-    rounds = jnp.where(jnp.isinf(problem.bounds).any(), MOST_SIFTS, 0)
-    return _Sifting(point, scattered, rounds, point.u, point.count + implicit.UNFINISHED)
-
-
-@compiled
-def _sift(problem: Problem, dual: Dual, state: _Sifting) -> _Sifting:
-    """A hard margin often rests on few rows. Solve for the block that does worst, and see who objects."""
-    need = jnp.where(problem.bounds > 0, -state.agreement, -jnp.inf).astype(jnp.float32)
-    rows = lax.top_k(jnp.where(state.point.u != 0, jnp.inf, need), _sift_size(problem))[1]
-    block = {name: getattr(problem, name)[rows] for name in ("X", "signs", "bounds")}
-    part = solve(replace(problem, **block, max_steps=problem.max_steps - state.point.count))
-    u, witness = (jnp.zeros_like(dual.z).at[rows].set(values) for values in (part.u, part.witness))
-    primal = part.primal if problem.on_features else u
-    point = Point(u, primal, dual.space.scores(primal), state.point.count + part.steps)
-    agreement = problem.signs * (point.scores + part.offset)
-    objected = ((agreement < 1) & (problem.bounds > 0)).at[rows].set(False).any()
-    solved, roomy = part.status == Status.CONVERGED, jnp.count_nonzero(u) < len(rows) // 2
-    rounds_left = jnp.where(objected & solved & roomy, state.rounds_left - 1, 0)
-    return _Sifting(point, agreement, rounds_left, witness, jnp.where(solved, state.verdict, part.status))
-
-
-@compiled
-def _steps_remain(dual: Dual, state: implicit.Iterate) -> Array:
-    return (state.status == implicit.UNFINISHED) & (state.point.count < dual.max_steps)
-
-
-@compiled
-def _face_steps(dual: Dual, state: implicit.Iterate) -> implicit.Iterate:
-    """As many face steps as take a moment."""
-    work = len(dual.z) * (len(state.point.primal) + 20) ** 2
-    last = state.point.count + 1 + int(WORK_PER_CALL / work)
-    return lax.while_loop(
-        lambda s: _steps_remain(dual, s) & (s.point.count < last), partial(implicit.face_step, dual), state
-    )
-
-
-@compiled
-def _close(dual: Dual, end: implicit.Iterate) -> Solution:
+def _close(dual: Dual, end: Iterate) -> Solution:
     u, primal, scores, count = end.point
-    primal, square = dual.space.settled(u, primal, scores)
-    reached = u, primal, scores, offset_of(dual, end.point) + dual.lean
-    u, primal, scores, offset = (jnp.where(end.status == Status.NOT_SEPARABLE, 0, part) for part in reached)
-    value = abs(u).sum() - square / 2
+    primal, square = dual.space.net_of_rounding(u, primal, scores)
     return Solution(
-        u, primal, scores, offset, rounding(dual, end.point), value, end.status, end.witness, count
+        u=u,
+        primal=primal,
+        scores=scores,
+        offset=end.offset + dual.offset_shift,
+        centre=dual.centre,
+        rounding=end.rounding,
+        dual_value=abs(u).sum() - square / 2,
+        optimal=end.optimal,
+        stalled=end.stalled,
+        witness=jnp.where(end.optimal, 0, end.witness),
+        steps=count,
     )
 
 
-@compiled
-def _begin(dual: Dual, point: Point, sifted: _Sifting | None) -> implicit.Iterate:
-    start = implicit.begin(dual, point)
-    if sifted is None:
-        return start
-    status = jnp.where(sifted.verdict == implicit.UNFINISHED, start.status, sifted.verdict)
-    return start._replace(status=status, witness=sifted.witness)
-
-
-def solve(problem: Problem, repeat: Repeat = lax.while_loop) -> Solution:
-    """Solve the dual. A Python `repeat` runs each step as its own call, and compiles only those needed."""
-    dual, point = _open(problem)
-    sifted = None
-    if problem.start is None and len(problem.X) > 2 * _sift_size(problem):
-        sifted = repeat(
-            lambda s: s.rounds_left > 0, partial(_sift, problem, dual), _begin_sifting(problem, point)
-        )
-        point = sifted.point
-    if isinstance(dual.space, Rows):
-        pays, step = partial(_blocks_pay, dual, sifted), partial(_descend_round, dual)
-        point = repeat(pays, lambda point: _refresh(dual, repeat(pays, step, point)), point)
-    elif sifted is None:
-        point = _descend_whole(dual, point)
-    steps = partial(implicit.face_step if repeat is lax.while_loop else _face_steps, dual)
-    return _close(dual, repeat(partial(_steps_remain, dual), steps, _begin(dual, point, sifted)))
+def solve(problem: Problem, driver: Driver = INLINE) -> Solution:
+    dual, state = driver.run(_open, problem)
+    return driver.run(_close, dual, _solve(dual, state, driver, cold=problem.start is None))

@@ -1,89 +1,55 @@
 """`svm` and `separable`: from a user's arguments to a `Fit`."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
-from jax import lax
 
-from toolkit.dual.derivative import solve_differentiably
-from toolkit.dual.fit import Fit, Separability
-from toolkit.dual.problem import FEW_FEATURES, STORED_ROWS, Problem
-from toolkit.dual.report import finished, plain, report
-from toolkit.dual.solver import solve
-from toolkit.kernels import Kernel, check_kernel
-from toolkit.patterns import (
+from toolkit.checks import (
     Classes,
-    any_traced,
     check_count,
     check_labels,
     check_matrix,
     check_number,
     check_vector,
-    float_type,
-    pad,
-    padded_size,
+    require,
 )
-from toolkit.runtime import Array, compiled, floats_as, is_traced, outermost, precision, to_host
+from toolkit.dual.confirm import confirmed
+from toolkit.dual.derivative import solve_differentiably
+from toolkit.dual.fit import Fit, Separability
+from toolkit.dual.problem import FEW_FEATURES, STORED_ROWS, Problem
+from toolkit.dual.report import Report, report, spoiled, status_of
+from toolkit.dual.solver import solve
+from toolkit.kernels import check_kernel
+from toolkit.runtime import Array, Ordinary, boundary
 
 EXACT_ROWS = 4096
 """Past this many rows, a kernel problem stops at `LARGE_TOL` unless `tol` is given."""
 LARGE_TOL = 1e-3
 """LIBSVM's default, in the same measure."""
-QUICK_SIZE = 2**18
-"""A problem with more entries, or many rows, runs one step per call, for the sake of progress and Ctrl-C."""
-
-
-_report_alone = compiled(report)
-_solve_at_once = outermost(lambda problem: report(problem, solve(problem)))
-_solve_traced = compiled(lambda problem: report(problem, solve_differentiably(problem)))
-
-
-def _solve_in_steps(problem: Problem) -> dict[str, Array]:
-    from tqdm import tqdm
-
-    with tqdm(desc="SVM", unit=" steps", delay=2, leave=False, disable=None) as progress:
-
-        def repeat(unfinished: Callable[[Any], Array], step: Callable[[Any], Any], state: Any) -> Any:
-            while unfinished(state):
-                state = step(state)
-                progress.update()
-            return state
-
-        return _report_alone(problem, solve(problem, repeat))
-
-
-def _centre(X: Array, weights: Array, kernel: Kernel, penalize_offset: bool) -> Array:
-    """A middle value of each column, where a shift changes nothing. Subtracting it keeps integers exact."""
-    xp = jnp if is_traced(X, weights) else np
-    if kernel.name != "rbf" and (kernel.name != "linear" or penalize_offset):
-        return xp.zeros_like(X[0])
-    if xp is jnp:
-        weights = (weights > 0)[:, None]
-        return lax.stop_gradient(jnp.where(weights, X, 0).sum(0) / jnp.maximum(weights.sum(), 1))
-    used = np.flatnonzero(weights)
-    sample = X[used[:: len(used) // 64 + 1]]
-    return np.sort(sample, axis=0)[(len(sample) - 1) // 2]
+BASE_STEPS = 5000
+"""The default budget is this and one step per row: far more than any problem that can be solved takes."""
+QUICK_ROWS, QUICK_ENTRIES = 2048, 2**18
+"""A problem within these sizes is one compiled call. A larger one goes phase by phase."""
+LINEAR_WORK = 8
+"""The arithmetic on each entry of X that a GPU speeds up, in a linear problem."""
 
 
 def _weights(sample_weight: Any, signs: Array, classes: Classes) -> Array:
     if sample_weight is None:
         return np.ones(len(signs))
     weights = check_vector(sample_weight, "sample_weight", len(signs), "one per row", scalar=True)
-    if is_traced(weights):
-        return weights
-    if weights.min() < 0:
-        raise ValueError(
-            f"sample_weight cannot be negative, but is {weights.min():g} in row {weights.argmin()}."
-        )
-    for sign, label in zip((-1, 1), classes):
-        if not is_traced(signs) and not weights[signs == sign].any():
-            raise ValueError(
-                f"sample_weight is zero on every row of class {label!r}, which leaves one class."
-            )
+    require(
+        weights.min() >= 0,
+        lambda: f"sample_weight cannot be negative, but is {weights.min():g} in row {weights.argmin()}.",
+    )
+    negative, positive = (((signs == sign) & (weights > 0)).any() for sign in (-1, 1))
+    require(
+        negative & positive,
+        lambda: (
+            f"sample_weight is zero on every row of class {classes[int(negative)]!r}, which leaves one class."
+        ),
+    )
     return weights.copy()
 
 
@@ -92,27 +58,45 @@ def _start(start: Any, rows: int) -> Array | None:
         return None
     alpha = start.alpha if isinstance(start, Fit) else start
     if isinstance(start, Fit) and len(alpha) < rows:
-        alpha = pad(alpha if is_traced(alpha) else np.asarray(alpha), rows)
+        call = boundary(alpha)
+        alpha = call.pad(call.convert(alpha), rows)
     return check_vector(alpha, "start", rows, "one multiplier per row")
 
 
-def _padded(problem: Problem) -> Problem:
-    """The same problem in one of a few shapes, so that small data sets share their compiled code."""
-    rows, features = problem.X.shape
-    few = (
-        (32, 128, 512, 2048)
-        if problem.kernel.name == "linear"
-        else (32, 128, 384, STORED_ROWS, 2048, EXACT_ROWS)
-    )
-    height = padded_size(rows, few)
-    width = features if problem.kernel.function or rows > few[-1] else padded_size(features, (7, 15, 31, 64))
+def _solve_at_once(problem: Problem) -> Report:
+    return report(problem, solve(problem))
+
+
+def _solve_traced(problem: Problem) -> Report:
+    return report(problem, spoiled(problem, solve_differentiably(problem)))
+
+
+def _padded(call: Ordinary, problem: Problem) -> Problem:
+    (rows, features), constant = problem.X.shape, int(problem.on_features)  # which adds a column of its own
+    height, width = problem.kernel.padded_shape(call, rows, features + constant)
     return replace(
         problem,
-        X=pad(problem.X, height, width),
-        signs=pad(problem.signs, height),
-        bounds=pad(problem.bounds, height),
-        centre=pad(problem.centre, width),
-        start=None if problem.start is None else pad(problem.start, height),
+        X=call.pad(problem.X, height, width - constant),
+        signs=call.pad(problem.signs, height),
+        bounds=call.pad(problem.bounds, height),
+        start=None if problem.start is None else call.pad(problem.start, height),
+    )
+
+
+def _solve_ordinary(call: Ordinary, problem: Problem) -> Report:
+    (rows, features), padded = problem.X.shape, _padded(call, problem)
+    height = len(padded.X)
+    if padded.X.size <= QUICK_ENTRIES and height <= (QUICK_ROWS if problem.on_features else STORED_ROWS):
+        found = call.driver().run(_solve_at_once, padded)
+    else:
+        work = rows * features * (LINEAR_WORK if problem.on_features else rows)
+        with call.driver(parallel_work=work).showing_progress("SVM") as driver:
+            padded = driver.put(padded)
+            found = driver.run(report, padded, solve(padded, driver))
+    found = call.fetch(found)
+    w = None if found.w is None else found.w[:features].copy()
+    return confirmed(
+        problem, found._replace(alpha=found.alpha[:rows].copy(), w=w, witness=found.witness[:rows])
     )
 
 
@@ -148,29 +132,44 @@ def svm(
     start = _start(start, rows)
     exact = rows <= EXACT_ROWS or (function.name == "linear" and features <= FEW_FEATURES)
     tol = LARGE_TOL * (not exact) if tol is None else check_number(tol, "tol", zero=True)
-    traced = any_traced(X, signs, C, weights, function, start, tol)
-    xp = jnp if traced else np
-    hard = xp.isinf(C)  # kept out of the product, where 0 · ∞ would spoil the value or its gradient
+    call = boundary(X, signs, C, weights, function, start, tol)
+    hard = call.xp.isinf(C)  # kept out of the product, where 0 · ∞ would spoil the value or its gradient
     problem = Problem(
         X=X,
         signs=signs,
-        bounds=xp.where(hard & (weights > 0), xp.inf, xp.where(hard, 1, C) * weights),
+        bounds=call.xp.where(hard & (weights > 0), np.inf, call.xp.where(hard, 1, C) * weights),
+        filled=call.filled(rows),
         kernel=function,
         tied=not penalize_offset,
-        centre=_centre(X, weights, function, penalize_offset),
         start=start,
         tol=tol,
-        max_steps=5000 + rows if max_steps is None else check_count(max_steps, "max_steps"),
+        max_steps=BASE_STEPS + rows if max_steps is None else check_count(max_steps, "max_steps"),
+        on_features=function.name == "linear" and min(X.shape) <= FEW_FEATURES,
+        hard=not (isinstance(C, float) and np.inf > C),
     )
-    given = {"name": "SVM", "classes": classes, "signs": signs, "C": C, "sample_weight": weights}
-    fit = partial(Fit, **given, kernel=function, penalize_offset=bool(penalize_offset))
-    if traced:
-        return fit(X=X, **_solve_traced(floats_as(problem, float_type(X))))
-    padded = _padded(problem)
-    quick = padded.X.size <= QUICK_SIZE and len(padded.X) <= (2048 if padded.on_features else STORED_ROWS)
-    with precision():
-        found = to_host((_solve_at_once if quick else _solve_in_steps)(padded))
-    return finished(fit(X=padded.X[:rows, :features], **plain(found, rows, features)))
+    found = (
+        _solve_ordinary(call, problem) if isinstance(call, Ordinary) else call.solve(_solve_traced, problem)
+    )
+    return Fit(
+        name="SVM",
+        classes=classes,
+        status=status_of(call, found),
+        errors=found.errors,
+        alpha=found.alpha,
+        offset=found.offset,
+        w=found.w,
+        margin=found.margin,
+        objective=found.objective,
+        gap=found.gap,
+        witness=found.witness,
+        steps=found.steps,
+        X=X.copy(),
+        signs=signs,
+        C=C,
+        sample_weight=weights,
+        kernel=function,
+        penalize_offset=bool(penalize_offset),
+    )
 
 
 def separable(X: Any, labels: Any, **options: Any) -> Separability:

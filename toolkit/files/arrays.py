@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from toolkit.checks import check_size
 from toolkit.files.cells import to_labels
 from toolkit.files.data import Data, Request, bad_cell, counted, find_columns, finish, listing
-from toolkit.patterns import check_size
 
 MAX_FEATURES = 1_000_000
 

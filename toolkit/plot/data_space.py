@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.lines import Line2D
 
+from toolkit.checks import check_matrix
 from toolkit.dual.fit import Fit, Separability
-from toolkit.patterns import check_matrix
 from toolkit.plot import style
 from toolkit.results import Classifier, Status
 

@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from toolkit import criteria
 from toolkit.descent.run import Run
 from toolkit.dual.svm import svm
+from toolkit.patterns import is_error, score_rounding
 from toolkit.plot import style
 from toolkit.plot.weight_space import walk
 from toolkit.results import Status
+from toolkit.runtime import Ordinary
 
 _AXES = {
     "criterion": ("correction", "criterion"),
@@ -34,8 +37,9 @@ def novikoff_bound(run: Run) -> float | None:
     """
     Y, table = _patterns(run), run.table()
     rates = {row[table.columns.index("rate")] for row in table.rows[1:]}
-    plain = run.name in ("Perceptron", "Pocket perceptron", "Averaged perceptron")
-    if not plain or len(rates) != 1 or np.any(run.path[0]):  # type: ignore[index]
+    rule = run.problem.rule  # type: ignore[union-attr]
+    adds_patterns = rule.criterion is criteria.perceptron and rule.is_gradient_step and not rule.batch
+    if not adds_patterns or len(rates) != 1 or np.any(run.path[0]):  # type: ignore[index]
         return None
     # γ is the distance from the origin to the patterns' hull: twice the margin between the two.
     fit = svm(np.vstack([Y, 0 * Y[0]]), np.arange(len(Y) + 1) < len(Y))
@@ -50,8 +54,7 @@ def _curve(run: Run, measure: str) -> tuple[np.ndarray, np.ndarray]:
         return run.steps, run.values
     if measure == "errors":
         Y, (path, steps) = _patterns(run), walk(run)
-        rounding = 1e-13 * abs(Y)  # a tie on paper is an error, as in `run.errors`
-        return steps, np.array([np.count_nonzero(Y @ a <= rounding @ abs(a)) for a in path])
+        return steps, np.array([is_error(Y @ a, score_rounding(Ordinary(), Y, a)).sum() for a in path])
     table = run.table()
     passes = [row[table.columns.index("pass")] or 0 for row in table]
     ends = np.unique([*passes, run.epochs])

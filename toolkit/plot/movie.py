@@ -10,8 +10,8 @@ from matplotlib.animation import FuncAnimation
 from matplotlib.figure import Figure
 
 from toolkit import surfaces
+from toolkit.checks import check_count, check_labels, check_number
 from toolkit.descent.run import Run
-from toolkit.patterns import check_count, check_labels, check_number
 from toolkit.plot import data_space, style, weight_space
 
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from toolkit.dual.exact import decimals, exact_witness, fraction
+from toolkit.checks import check_concrete
 from toolkit.dual.fit import Fit
+from toolkit.exact import decimals, exact_witness, fraction
 from toolkit.results import Status
-from toolkit.runtime import is_traced, to_host
+from toolkit.runtime import Ordinary
 from toolkit.symbolic.optimum import ExactProblem, Optimum
 
 LOOSEST = 1e-3
@@ -156,15 +157,16 @@ def certify(fit: Fit) -> Certificate:
     """
     if not isinstance(fit, Fit):
         raise ValueError(f"certify takes the result of tk.svm, not a {type(fit).__name__}.")
-    if is_traced(fit) or np.ndim(fit.status):
-        raise ValueError("certify takes one fit, outside jit, vmap and grad. From a batch, pick one member.")
+    check_concrete(fit, "certify takes one fit, outside jit, vmap and grad.")
+    if np.ndim(fit.status):
+        raise ValueError("certify takes one fit. From a batch, pick one member.")
     if fit.kernel.name not in ("linear", "poly"):
         raise ValueError(f"The {fit.kernel.name} kernel has no exact fractions. Use a linear or poly kernel.")
     if fit.kernel.coef0 < 0:
         raise ValueError(
             "With coef0 < 0 the kernel is not an inner product, so the conditions prove nothing."
         )
-    fit, status = to_host(fit), Status(int(fit.status))
+    fit, status = Ordinary().fetch(fit), Status(int(fit.status))
     if status not in (Status.CONVERGED, Status.NOT_SEPARABLE):
         return Certificate(False, f"the status is {status}, which claims neither an optimum nor a witness.")
     problem = ExactProblem(fit)

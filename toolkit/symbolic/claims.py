@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy as sp
 
+from toolkit.checks import check_vector
 from toolkit.criteria import Criterion
-from toolkit.patterns import check_vector
-from toolkit.runtime import precision
+from toolkit.runtime import in_float64
 from toolkit.symbolic.formulas import COORDINATES, RATE, A, Y, as_vectors, coordinates, real_update
 from toolkit.symbolic.reader import RELATIONS, Reader, exact, expressions, trace
 from toolkit.symbolic.signs import positive_root, sign
@@ -152,7 +152,7 @@ def _try(update: Callable[..., Any], point: _Case, b: float) -> Counterexample |
     score, norm2 = float(point.score), float(point.norm2)
     length = math.sqrt(norm2 - 1 if norm2 >= 1 else norm2)
     a, y = ((score, 0.0), (1.0, length)) if norm2 >= 1 else ((0.0, score / length), (0.0, length))
-    with precision():
+    with in_float64():
         new = np.asarray(update(np.array(a), np.array(y), score, b, norm2, 1.0))
     with np.errstate(invalid="ignore", over="ignore"):
         new_score = float(new @ y)

@@ -10,7 +10,7 @@ from sympy.core.relational import Relational
 
 from toolkit.criteria import Criterion
 from toolkit.descent import rules
-from toolkit.runtime import program
+from toolkit.runtime import as_argument
 from toolkit.symbolic.reader import exact, lift
 
 
@@ -53,7 +53,7 @@ def lift_update(update: Callable[..., Any], *scalars: Any) -> sp.Expr:
 
 def real_update(criterion: Criterion) -> Callable[..., Any]:
     """The loop's update for a criterion, once that is known to be traceable and readable."""
-    ready = program(criterion, "criterion", (), (), ())
+    ready = as_argument(criterion, "criterion", (), (), ())
     lift(ready, SCORE, B, NORM2)  # so that a refusal names what the user wrote, not its derivative
     return partial(rules.update, ready)
 

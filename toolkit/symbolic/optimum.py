@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq
 
-from toolkit.dual.exact import decimals, exact_gram, product, solve_near
 from toolkit.dual.fit import Fit
+from toolkit.exact import decimals, exact_gram, product, solve_near
 
 MAX_FREE = 300
 MAX_ENTRIES = 2_000_000

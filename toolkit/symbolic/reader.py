@@ -10,7 +10,7 @@ import numpy as np
 import sympy as sp
 from jax.extend.core import Literal
 
-from toolkit.runtime import precision
+from toolkit.runtime import in_float64
 
 _FORMULAS: dict[str, Callable[..., Any]] = {
     "add": operator.add,
@@ -96,7 +96,7 @@ def _move(equation: Any, operands: Sequence[np.ndarray]) -> list[np.ndarray]:
     """A primitive that only rearranges entries. JAX does it on their positions."""
     entries = np.concatenate([operand.ravel() for operand in operands])
     positions = np.split(np.arange(len(entries)), np.cumsum([operand.size for operand in operands]))
-    with precision():
+    with in_float64():
         shaped = (part.reshape(operand.shape) for part, operand in zip(positions, operands))
         moved = equation.primitive.bind(*map(jax.numpy.asarray, shaped), **equation.params)
     return [np.asarray(entries[np.asarray(part)], object) for part in jax.tree.leaves(moved)]
@@ -156,10 +156,12 @@ class Reader:
         return value
 
     def _dot(self, left: np.ndarray, right: np.ndarray, dimensions: Any) -> np.ndarray:
-        (left_axes, right_axes), (batch, _) = dimensions
-        if batch:
-            raise _refuse("a batched dot_general")
-        return np.asarray(np.tensordot(left, right, (left_axes, right_axes)), object)
+        (left_sums, right_sums), (left_batch, right_batch) = dimensions
+        left_axes, right_axes = list(range(left.ndim)), list(range(left.ndim, left.ndim + right.ndim))
+        for i, j in zip((*left_sums, *left_batch), (*right_sums, *right_batch)):
+            right_axes[j] = i
+        unshared = [axis for axis in left_axes + right_axes if (axis in left_axes) != (axis in right_axes)]
+        return np.asarray(np.einsum(left, left_axes, right, right_axes, [*left_batch, *unshared]), object)
 
     def _apply(self, equation: Any, *operands: np.ndarray) -> Any:
         name, params, result = equation.primitive.name, equation.params, equation.outvars[0].aval
@@ -202,7 +204,7 @@ class Reader:
 def trace(function: Callable[..., Any], *shapes: tuple[int, ...]) -> tuple[Any, Any]:
     """The jaxpr of `function` on float64 arrays, and the shapes of its results."""
     inputs = [jax.ShapeDtypeStruct(shape, np.float64) for shape in shapes]
-    with precision():  # a new lambda, or JAX would reuse its trace of code that has since changed
+    with in_float64():  # a new lambda, or JAX would reuse its trace of code that has since changed
         return jax.make_jaxpr(lambda *args: function(*args), return_shape=True)(*inputs)
 
 

@@ -1,7 +1,7 @@
 """The three ways to hold K = ΦΦᵀ, behind one interface.
 
 A space keeps the separating direction as a `primal`: the weights themselves when there are few features,
-and otherwise one coefficient per row. Its main service is the exact step on a face, which solves
+and otherwise one coefficient per row. Its main service is the Newton step on a face, which solves
 
     d = e + lift(δ),   δ = σ (r − scores(d) − db) on the free rows and 0 elsewhere,   Σδ = missing
 

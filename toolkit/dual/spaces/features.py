@@ -6,13 +6,21 @@ import jax.numpy as jnp
 from jax import lax
 from jax.scipy.linalg import cho_solve
 
-from toolkit.dual.spaces.faces import FaceStep, nth_true
+from toolkit.dual.spaces.faces import Base, NewtonSystem, nth_true
 from toolkit.runtime import Array, pytree
 
 TILE = 256
 """Free rows are gathered so many at a time."""
-SMALL = 2**16
-"""Up to this many entries, lift(u) may be summed with extra care."""
+FEW_COLUMNS = 32
+"""Up to here, QR of one tile costs no more than trying Cholesky first."""
+SPLIT_ENTRIES, SPLIT_TERMS = 2**16, 1e3
+"""lift(u) is summed with extra care on up to this many entries, if its terms are this much above a score."""
+STATIONARY_ROUNDINGS, CANCEL_ROUNDINGS, LIFT_ROUNDINGS = 128, 64, 16
+"""How far lift(u) may be from the weights at an optimum, from 0 for a witness, and from its exact value."""
+LONGEST_STEP, LARGEST_SHARE = 1e3, 0.7
+"""σ is at most this multiple of what resolves the smallest column, and takes this share of the exponent."""
+PLAIN_STEPS, PLAIN_WORK = 8, 4000
+"""Plain steps get about the time of a few Newton steps, whose fixed cost is that of this many rows."""
 
 
 def _leading_bits(values: Array, bits: int) -> Array:
@@ -22,7 +30,7 @@ def _leading_bits(values: Array, bits: int) -> Array:
 
 
 @pytree
-class Features:
+class Features(Base):
     """Explicit features. Nothing goes through K, whose condition number is the square of theirs."""
 
     X: Array
@@ -30,7 +38,6 @@ class Features:
     """|X|. The size of a sum's terms sets its rounding."""
     smallest: Array
     """The size of the smallest column."""
-    diagonal: Array
     centre: Array
     """What was subtracted from the rows. It is part of their rounding."""
     basis: Array | None
@@ -48,9 +55,14 @@ class Features:
             X=X, sizes=abs(X), smallest=smallest, diagonal=(X * X).sum(1), centre=centre, basis=basis
         )
 
-    @property
-    def eps(self) -> float:
-        return float(jnp.finfo(self.X.dtype).eps)
+    def restricted(self, rows: Array) -> "Features":
+        return Features.of(self.X[rows], self.centre)
+
+    def plain_budget(self) -> int:
+        return PLAIN_STEPS + self.X.shape[1] // 4 + PLAIN_WORK // len(self.X)
+
+    def newton_work(self) -> int:
+        return self.X.size * min(self.X.shape)
 
     def lift(self, u: Array) -> Array:
         return u @ self.X
@@ -63,11 +75,9 @@ class Features:
             u_head, X_head = _leading_bits(u, bits), _leading_bits(self.X, bits)
             return u_head @ X_head + (u_head @ (self.X - X_head) + (u - u_head) @ self.X)
 
-        return (
-            lax.cond(abs(u).max() * self.diagonal.max() > 1e3, split, lambda: self.lift(u))
-            if self.X.size <= SMALL
-            else self.lift(u)
-        )
+        if self.X.size > SPLIT_ENTRIES:
+            return self.lift(u)
+        return lax.cond(abs(u).max() * self.diagonal.max() > SPLIT_TERMS, split, lambda: self.lift(u))
 
     def scores(self, primal: Array) -> Array:
         return self.X @ primal
@@ -84,32 +94,40 @@ class Features:
 
     def stationary(self, u: Array, primal: Array, lenient: Array) -> Array:
         """Whether the weights are lift(u), to the rounding of its terms and, if lenient, of Σu."""
-        blur = (128 * abs(u) + jnp.where(lenient & (u != 0), abs(u).max(), 0)) @ self.sizes + 128 * abs(
+        sum_error = jnp.where(lenient & (u != 0), abs(u).max(), 0)
+        terms = (STATIONARY_ROUNDINGS * abs(u) + sum_error) @ self.sizes + STATIONARY_ROUNDINGS * abs(
             primal
         ).max()
-        return jnp.all(abs(primal - self.lift(u)) <= self.eps * blur)
+        return jnp.all(abs(primal - self.lift(u)) <= self.eps * terms)
 
     def cancels(self, u: Array) -> Array:
         """Whether lift(u) is zero, to the rounding of u's largest entry and of the rows as given."""
-        blur = jnp.where(u != 0, 64 * abs(u).max(), 0) @ self.sizes + abs(u).sum() * abs(self.centre)
-        return jnp.all(abs(self.lift(u)) <= self.eps * blur)
+        terms = jnp.where(u != 0, CANCEL_ROUNDINGS * abs(u).max(), 0) @ self.sizes + abs(u).sum() * abs(
+            self.centre
+        )
+        return jnp.all(abs(self.lift(u)) <= self.eps * terms)
 
     def shares(self, u: Array) -> Array:
         """Each row's share of the sums in lift(u)."""
         sums = abs(u) @ self.sizes
         return abs(u) * (self.sizes @ jnp.where(sums > 0, 1 / sums, 0))
 
-    def settled(self, u: Array, primal: Array, scores: Array) -> tuple[Array, Array]:
+    def net_of_rounding(self, u: Array, primal: Array, scores: Array) -> tuple[Array, Array]:
         """The weights, which are zero if they are all cancellation, and uᵀKu net of rounding."""
-        lifted, blur = self.lift(u), 16 * self.eps * (abs(u) @ self.sizes)
-        cancelled = jnp.all(abs(primal) <= blur) & (abs(scores).max() < 64 * self.eps)
-        lifted = jnp.clip(primal, lifted - 8 * blur, lifted + 8 * blur)
+        lifted, terms = self.lift(u), self.eps * (abs(u) @ self.sizes)
+        cancelled = jnp.all(abs(primal) <= LIFT_ROUNDINGS * terms) & (
+            abs(scores).max() < CANCEL_ROUNDINGS * self.eps
+        )
+        lifted = jnp.clip(
+            primal, lifted - STATIONARY_ROUNDINGS * terms, lifted + STATIONARY_ROUNDINGS * terms
+        )
         return jnp.where(cancelled, 0, primal), lifted @ lifted
 
     def longest_step(self) -> Array:
-        return jnp.minimum(1e3 / (self.eps * self.smallest) ** 2, jnp.finfo(self.X.dtype).max ** 0.7)
+        largest = jnp.finfo(self.X.dtype).max ** LARGEST_SHARE
+        return jnp.minimum(LONGEST_STEP / (self.eps * self.smallest) ** 2, largest)
 
-    def face_step(self, free: Array, length: Array, tied: Array) -> FaceStep:
+    def newton_system(self, free: Array, length: Array, tied: Array) -> NewtonSystem:
         X = self.X if self.basis is None else self.X @ self.basis
         moves, counts = tied & free.any(), jnp.cumsum(free, dtype=jnp.int32)
         prior = jnp.diag(jnp.ones(X.shape[1] + 1, X.dtype).at[0].set(~moves))
@@ -131,7 +149,7 @@ class Features:
         def by_qr() -> Array:
             return fold(lambda upper, rows: jnp.linalg.qr(jnp.r_[rows, upper], "r"))
 
-        if len(X) <= TILE and X.shape[1] <= 32:
+        if len(X) <= TILE and X.shape[1] <= FEW_COLUMNS:
             upper = by_qr()
         else:  # Cholesky is several times quicker, and will do while its pivots keep half their digits
             hessian = fold(lambda hessian, rows: hessian + rows.T @ rows)
@@ -142,12 +160,15 @@ class Features:
 
         def step(e: Array, r: Array, missing: Array) -> tuple[Array, Array, Array, Array]:
             pull = jnp.where(free, length * r, 0)
-            e += self.lift(pull)
+            pulled = e + self.lift(pull)
             right = jnp.r_[
-                jnp.where(moves, pull.sum() - missing, 0), e if self.basis is None else e @ self.basis
+                jnp.where(moves, pull.sum() - missing, 0),
+                pulled if self.basis is None else pulled @ self.basis,
             ]
             solved = cho_solve((upper, False), right)
-            d = solved[1:] if self.basis is None else self.basis @ solved[1:]
+            d = solved[1:]
+            if self.basis is not None:  # no row sees the rest of e, which passes through as it is
+                d = e + self.basis @ (d - e @ self.basis)
             change = self.scores(d)
             return d, change, solved[0], jnp.where(free, length * (r - change - solved[0]), 0)
 

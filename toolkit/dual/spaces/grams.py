@@ -7,26 +7,43 @@ import jax.numpy as jnp
 from jax import lax
 from jax.scipy.linalg import cho_solve
 
-from toolkit.dual.spaces.faces import FaceStep, nth_true
+from toolkit.dual.spaces.faces import Base, NewtonSystem, nth_true
 from toolkit.kernels import Kernel
 from toolkit.runtime import Array, pytree, static
 
 FACE_SIZES = (16, 48, 128, 256, 512, 768, 1024, 1536, 2304)
 LARGEST_FACE = 4096
 """A face is solved at the first of these sizes that holds it. Rows past the largest wait their turn."""
+NEXT_SIZE, LEAST_SHARE, ALWAYS_FROM = 1.3, 1 / 6, 128
+"""A size is worth compiling if it is this far below the whole, and is no trifle beside a product with K."""
+GRAM_ROUNDINGS = 16
+"""The rounding in a kernel value, beside those on the diagonal."""
+RIDGE_ROUNDINGS, RIDGE_PER_ROW = 8, 0.25
+"""The least ridge that keeps a singular K positive in spite of its rounding."""
+CACHED_ROWS = 128
+"""A larger K fits the processor's fastest caches only in float32."""
+PLAIN_STEPS, PLAIN_STEPS_PER_ROW = 150, 1 / 3
+"""Plain steps get about the time of a few Newton steps."""
 
 
 @pytree
-class _Kernelised:
+class _Kernelised(Base):
     """What follows from holding the primal as coefficients on the rows. `Features` explains each method."""
-
-    diagonal: Array
 
     def scores(self, primal: Array) -> Array:
         raise NotImplementedError
 
     def block(self, rows: Array) -> Array:
         raise NotImplementedError
+
+    def restricted(self, rows: Array) -> "Gram":
+        return Gram(K=self.block(rows), diagonal=self.diagonal[rows])
+
+    def plain_budget(self) -> int:
+        return PLAIN_STEPS + int(PLAIN_STEPS_PER_ROW * len(self.diagonal))
+
+    def newton_work(self) -> int:
+        return min(len(self.diagonal), LARGEST_FACE) ** 3
 
     def lift(self, u: Array) -> Array:
         return u
@@ -47,30 +64,29 @@ class _Kernelised:
         return True
 
     def cancels(self, u: Array) -> Array:
-        return jnp.all(abs(self.scores(u)) <= 16 * jnp.finfo(u.dtype).eps * self.score_sizes(u))
+        return jnp.all(abs(self.scores(u)) <= GRAM_ROUNDINGS * self.eps * self.score_sizes(u))
 
     def shares(self, u: Array) -> Array:
         terms = jnp.sqrt(abs(self.diagonal)) * abs(u)
         return terms / jnp.maximum(terms.sum(), jnp.finfo(u.dtype).tiny)
 
-    def settled(self, u: Array, primal: Array, scores: Array) -> tuple[Array, Array]:
+    def net_of_rounding(self, u: Array, primal: Array, scores: Array) -> tuple[Array, Array]:
         return primal, jnp.maximum(u @ scores, 0)
 
     def longest_step(self) -> Array:
-        return 1 / jnp.finfo(self.diagonal.dtype).eps / jnp.maximum(16 * self.diagonal.min(), 1e-20)
+        return 1 / self.eps / jnp.maximum(GRAM_ROUNDINGS * self.diagonal.min(), self.least_curvature)
 
-    def face_step(self, free: Array, length: Array, tied: Array) -> FaceStep:
+    def newton_system(self, free: Array, length: Array, tied: Array) -> NewtonSystem:
         most = min(len(free), LARGEST_FACE)
-        sizes = [size for size in FACE_SIZES if 1.3 * size <= most] + [most]
+        least = min(LEAST_SHARE * most, ALWAYS_FROM)
+        sizes = [size for size in FACE_SIZES if least <= size <= most / NEXT_SIZE] + [most]
 
         def solve(size: int, wanted: Array) -> list[Array]:
             whole = size == len(free)
             rows, exists = (jnp.arange(size), free) if whole else nth_true(jnp.cumsum(free), jnp.arange(size))
             K = jnp.where(exists & exists[:, None], self.block(rows), 0)
-            # The floor keeps a singular K positive in spite of its rounding.
-            ridge = jnp.maximum(
-                1 / length, (8 + exists.sum() / 4) * jnp.finfo(K.dtype).eps * self.diagonal[rows]
-            )
+            roundings = RIDGE_ROUNDINGS + RIDGE_PER_ROW * exists.sum().astype(K.dtype)
+            ridge = jnp.maximum(1 / length, roundings * self.eps * self.diagonal[rows])
             # LAPACK reads by columns, so it is given the transpose of this symmetric matrix, at no cost.
             lower = lax.linalg.cholesky((K + jnp.diag(jnp.where(exists, ridge, 1))).T, symmetrize_input=False)
             solved = [
@@ -92,9 +108,12 @@ class _Kernelised:
 
 @pytree
 class Gram(_Kernelised):
-    """K itself, for up to a thousand rows or one block."""
+    """K itself, for up to a thousand rows or one working set."""
 
     K: Array
+
+    def quickened(self) -> "Gram":
+        return replace(self, K=self.K.astype(jnp.float32)) if len(self.K) > CACHED_ROWS else self
 
     def scores(self, primal: Array) -> Array:
         return (self.K @ primal.astype(self.K.dtype)).astype(primal.dtype)
@@ -111,10 +130,18 @@ class Rows(_Kernelised):
     kernel: Kernel
     constant: Array
     """What the offset adds to K: 1 when it is inside the norm, and otherwise 0."""
+    filled: Array | None
+    """How many rows are not padding, or None for all."""
     skips_zeros: bool = static(default=True)
 
+    @property
+    def count(self) -> Array:
+        return len(self.X) if self.filled is None else self.filled
+
+    def quickened(self) -> "Rows":
+        return replace(self, X=self.X.astype(jnp.float32), kernel=replace(self.kernel, eps=self.eps))
+
     def reversible(self) -> "Rows":
-        """The same space with loops of fixed length, which `jax.grad` needs."""
         return replace(self, skips_zeros=False)
 
     def effect(self, rows: Array, u: Array, span: tuple[Array, Array] | None = None) -> Array:
@@ -126,7 +153,7 @@ class Rows(_Kernelised):
         return self.kernel.times(self.X, rows, u, count, span) + self.constant * u.sum()
 
     def scores(self, primal: Array) -> Array:
-        return self.effect(self.X, primal)
+        return self.effect(self.X, primal, (0, self.count))
 
     def block(self, rows: Array) -> Array:
         return self.kernel.gram(self.X[rows], self.X[rows]) + self.constant.astype(self.X.dtype)

@@ -1,14 +1,18 @@
 """Witnesses that no hyperplane separates the classes, and the checks that make one a verdict."""
 
-from itertools import combinations_with_replacement
-from math import comb
-
 import numpy as np
 
-from toolkit.kernels import Kernel
 from toolkit.runtime import Array
 
 EPS = np.finfo(float).eps
+NEGLIGIBLE = 1e-6
+"""A weight below this share of the largest is taken for the solver's noise."""
+RANK_ROUNDINGS = 1e3
+"""A singular value counts only if it is this many roundings clear of zero."""
+ROW_ROUNDINGS = 8
+"""What projecting a row, or a weight, may add to its rounding."""
+MOST_LEVERAGE = 0.9
+"""A row with more leverage holds up a direction by itself, so its rounding there cannot be averaged out."""
 
 
 def normalised(weights: Array, signs: Array, offset: bool = True) -> Array:
@@ -28,7 +32,7 @@ def clash(X: np.ndarray, signs: np.ndarray) -> np.ndarray | None:
 
 def _overlap(features: np.ndarray, signs: np.ndarray, witness: np.ndarray, offset: bool) -> np.ndarray | None:
     """A sharpened witness if its rows span the data with room to spare, so that no rounding can part them."""
-    used = witness > 1e-6 * witness.max()
+    used = witness > NEGLIGIBLE * witness.max()
     patterns = (
         np.c_[np.full(len(signs), float(offset)), features - offset * features[used][0]] * signs[:, None]
     )
@@ -37,16 +41,16 @@ def _overlap(features: np.ndarray, signs: np.ndarray, witness: np.ndarray, offse
         return None
     patterns, rounding = patterns[:, varies] / spread[varies], EPS * (size[varies] / spread[varies]).max()
     basis, values, directions = np.linalg.svd(patterns[used], full_matrices=False)
-    rank = (values > 1e3 * rounding * values[0]).sum()
+    rank = (values > RANK_ROUNDINGS * rounding * values[0]).sum()
     outside = patterns - patterns @ directions[:rank].T @ directions[:rank]
     # A direction in which the witness's rows are flat could hide a thin margin. It does not if all the data
     # are flat there, with more rows than had to be, or if even the rounding there overlaps.
-    all_flat = len(signs) > rank + 2 and abs(outside).max() <= 8 * rounding * np.sqrt(rank)
+    all_flat = len(signs) > rank + 2 and abs(outside).max() <= ROW_ROUNDINGS * rounding * np.sqrt(rank)
     weighted = np.linalg.qr(witness[used, None] * patterns[used])[0]
-    if rank < varies.sum() and not all_flat and (weighted @ weighted.sum(0)).max() > 0.9:
+    if rank < varies.sum() and not all_flat and (weighted @ weighted.sum(0)).max() > MOST_LEVERAGE:
         return None
     kept = witness[used] - basis[:, :rank] @ (witness[used] @ basis[:, :rank])
-    if not rank or kept.min() <= 8 * rounding * values[0] / values[rank - 1] * witness.max():
+    if not rank or kept.min() <= ROW_ROUNDINGS * rounding * values[0] / values[rank - 1] * witness.max():
         return None
     return normalised(np.bincount(np.flatnonzero(used), kept, len(signs)), signs, offset)
 
@@ -86,7 +90,7 @@ def confirmed(
     """
     if (sharpened := _overlap(features, signs, witness, offset)) is not None:
         return _fewest_rows(features, signs, sharpened) if offset else sharpened
-    from toolkit.dual.exact import exact_witness
+    from toolkit.exact import exact_witness
 
     rows = len(signs)
     if not offset:  # through the origin, the classes are inseparable if the signed patterns' hull holds it
@@ -94,21 +98,3 @@ def confirmed(
         witness = np.r_[witness, 1]
     exact = exact_witness(features, signs, witness)
     return None if exact is None else _fewest_rows(features, signs, np.array(list(map(float, exact))))[:rows]
-
-
-def confirmed_under(
-    kernel: Kernel, X: np.ndarray, signs: np.ndarray, witness: np.ndarray
-) -> np.ndarray | None:
-    """`confirmed`, in a kernel's feature space."""
-    if kernel.name == "linear":
-        return confirmed(X, signs, witness)
-    if kernel.name == "rbf":  # it separates any distinct points
-        return None
-    if kernel.name == "poly" and comb(X.shape[1] + kernel.degree, kernel.degree) <= len(X):
-        # The monomials span the same space, without the Gram matrix's loss of half the digits.
-        factors = np.c_[X, np.full(len(X), float(kernel.coef0 != 0))]
-        terms = combinations_with_replacement(range(factors.shape[1]), kernel.degree)
-        return confirmed(np.transpose([factors[:, term].prod(1) for term in terms]), signs, witness)
-    rows = np.flatnonzero(witness)
-    found = confirmed(kernel.matrix(X[rows]), signs[rows], witness[rows])
-    return None if found is None else np.bincount(rows, found, len(X))

@@ -47,6 +47,7 @@ def product(A: np.ndarray, B: np.ndarray) -> np.ndarray:
 def exact_gram(kernel: Any, A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """A linear or polynomial kernel's value for every exact row of A and of B."""
     kernel = replace(kernel, gamma=decimals(kernel.gamma)[()], coef0=decimals(kernel.coef0)[()])
+    kernel = replace(kernel, degree=int(kernel.degree))
     return kernel.of_products(product(A, B.T))
 
 

@@ -1,4 +1,4 @@
-"""Projected gradient, u ← P(u − σ∇f(u)), with spectral step lengths."""
+"""Spectral projected gradient (Birgin, Martínez and Raydan, 2000): u ← P(u − σ∇f(u))."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,13 @@ from toolkit.dual import objective
 from toolkit.dual.projection import Box, shift_onto
 from toolkit.dual.spaces import Space
 from toolkit.runtime import Array
+
+BOX_WIDTHS = 10
+"""The longest first step. One far longer than the box would leave the projection no digits to work with."""
+MOST_GROWTH = 1e6
+"""How much longer than the first a step may be, where the curvature is next to none."""
+MEMORY = 0.85
+"""The weight of the past in the running mean of the objective, as Zhang and Hager recommend."""
 
 
 class _Descent(NamedTuple):
@@ -26,13 +33,12 @@ class _Descent(NamedTuple):
 def descend(
     space: Space, box: Box, z: Array, u: Array, Ku: Array, tol: Array, budget: Array
 ) -> tuple[Array, Array]:
-    """Spectral projected gradient until the violation is at most `tol`. Returns u and the steps taken.
+    """Spectral projected gradient until the KKT violation is at most `tol`. Returns u and the steps taken.
 
     A step's length is one over the curvature along the last two steps (Barzilai and Borwein). It may go
     uphill within the allowance (Zhang and Hager), and is otherwise cut to the exact minimum on its line.
     """
-    # A step far longer than the box would leave the projection no digits to work with.
-    first = jnp.minimum(1 / jnp.maximum(space.diagonal.max(), 1e-30), 10 * (box.high - box.low).max())
+    first = jnp.minimum(space.unit_step(), BOX_WIDTHS * (box.high - box.low).max())
 
     def step(state: _Descent) -> _Descent:
         gradient = objective.gradient(state.u, state.Ku, z)
@@ -48,16 +54,18 @@ def descend(
         return _Descent(
             u=jnp.where(whole, target, state.u + t * d),
             Ku=state.Ku + t * Kd,
-            length=jnp.where(spectral > 0, jnp.minimum(spectral, 1e6 * first), state.length),
+            length=jnp.where(spectral > 0, jnp.minimum(spectral, MOST_GROWTH * first), state.length),
             offset=shift / state.length,
-            allowance=0.85 * (state.allowance - t * slope - t * t * curvature / 2),
+            allowance=MEMORY * (state.allowance - t * slope - t * t * curvature / 2),
             last_square=square,
             last_curvature=curvature,
             count=state.count + 1,
         )
 
     def unfinished(state: _Descent) -> Array:
-        return (box.violation(state.u, z - state.Ku) > tol) & (state.count < budget)
+        return (box.violation(state.u, objective.residuals(state.u, state.Ku, z)) > tol) & (
+            state.count < budget
+        )
 
     zero = jnp.zeros_like(first)
     end = lax.while_loop(unfinished, step, _Descent(u, Ku, first, zero, zero, zero, zero, jnp.zeros((), int)))

@@ -1,0 +1,227 @@
+"""Input checks. A traced value cannot raise, so only its shape is checked."""
+
+import math
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from toolkit.runtime import Array, float_type, is_traced
+
+MAX_CELLS = 250_000_000
+"""The most entries that a dense data matrix may have: 2 GB in float64."""
+
+LARGEST = 1e150
+"""The longest that a row may be. Past this, inner products overflow."""
+
+Classes = tuple[Any, ...]
+
+
+def check_size(rows: int, columns: int, what: str = "X") -> None:
+    if rows * columns > MAX_CELLS:
+        raise ValueError(
+            f"{what} has {rows:,} × {columns:,} entries in dense form, past the limit of {MAX_CELLS:,}. "
+            "Use fewer rows or columns."
+        )
+
+
+def _numbers(values: Any, name: str) -> np.ndarray:
+    """`values` in float64, or an error that names the first row in the way."""
+    try:
+        array = np.ma.filled(values.astype(float), np.nan) if np.ma.isMA(values) else np.asarray(values)
+        if array.dtype.kind in "cmM":
+            raise TypeError(array.dtype)
+        return array.astype(np.float64, copy=False)
+    except (TypeError, ValueError, OverflowError) as error:
+        rows = np.atleast_1d(np.asarray(values, dtype=object)) if not isinstance(values, list) else values
+        for index, row in enumerate(rows):
+            cells = np.asarray(row, dtype=object).ravel()
+            if len(cells) != (first := np.asarray(rows[0], dtype=object).size):
+                raise ValueError(
+                    f"{name} is ragged: row {index} has {len(cells)} entries and row 0 has {first}."
+                ) from None
+            for cell in cells:
+                if not isinstance(cell, numbers.Real):
+                    raise ValueError(f"{name} has {cell!r} in row {index}, not a real number.") from None
+        raise ValueError(f"{name} must hold real numbers: {error}") from None
+
+
+def require(condition: Array, message: Callable[[], str]) -> None:
+    """Raise if a condition on the inputs is known to fail."""
+    if not is_traced(condition) and not condition:
+        raise ValueError(message())
+
+
+def check_concrete(value: Any, message: str) -> None:
+    if is_traced(value):
+        raise ValueError(message)
+
+
+def check_matrix(X: Any, name: str = "X") -> Array:
+    """X as finite floats with one row per pattern. A flat X is one feature."""
+    if len(getattr(X, "shape", ())) == 2:
+        check_size(X.shape[0], X.shape[1], name)
+    traced = is_traced(X)
+    if traced:
+        X = jnp.asarray(X, float_type(X))
+    else:
+        X = _numbers(X.toarray() if hasattr(X, "toarray") else X, name)
+    if X.size == 0:
+        raise ValueError(f"{name} is empty: its shape is {X.shape}.")
+    if X.ndim not in (1, 2):
+        raise ValueError(
+            f"{name} must have one row per pattern and one column per feature, not shape {X.shape}."
+        )
+    X = X.reshape(len(X), -1)
+    if traced or np.einsum("ij,ij->", X, X) <= LARGEST**2:
+        return X
+    if not (fine := np.einsum("ij,ij->i", X, X) <= LARGEST**2).all():
+        row = int(fine.argmin())
+        column = int(np.abs(X[row]).argmax())
+        value = X[row, column]
+        if np.isfinite(value):
+            raise ValueError(
+                f"{name} has {value:g} in row {row}, column {column}, too large to square. Rescale it."
+            )
+        cause = "NaN" if np.isnan(value) else "infinity"
+        raise ValueError(f"{name} has {cause} in row {row}, column {column}. Fill it in or drop the row.")
+    return X
+
+
+def check_queries(X: Any, features: int) -> tuple[Array, bool]:
+    """Rows to classify, and whether they came as one flat point."""
+    points = check_matrix(X)
+    single = features > 1 and points.shape == (features, 1) and np.ndim(X) == 1
+    if not single and points.shape[1] != features:
+        raise ValueError(f"X has {points.shape[1]} feature(s), but the classifier was trained on {features}.")
+    return (points.T if single else points), single
+
+
+def _check_length(labels: Array, rows: int) -> Array:
+    if labels.shape not in ((rows,), (rows, 1)):
+        raise ValueError(f"X has {rows} rows but labels has shape {labels.shape}. Give one label per row.")
+    return labels.reshape(rows)
+
+
+def check_classes(labels: Any, rows: int) -> tuple[np.ndarray, Classes]:
+    """The labels as an array, and their distinct values in order."""
+    array = np.asarray(labels)
+    if array.dtype.kind in "US" and not isinstance(labels, np.ndarray):
+        array = np.asarray(labels, dtype=object)  # NumPy would turn a NaN among words into "nan"
+    array = _check_length(array, rows)
+    if array.dtype == object:
+        unusable = np.array(
+            [not isinstance(v, str | bytes | numbers.Real | np.bool_) or v != v for v in array]
+        )
+    else:
+        unusable = ~np.isfinite(array) if array.dtype.kind == "f" else np.zeros(rows, bool)
+    if unusable.any():
+        row = int(unusable.argmax())
+        raise ValueError(f"labels has {array[row]} in row {row}. A label cannot be missing, NaN or infinity.")
+    try:
+        classes = tuple(np.unique(array).tolist())
+    except TypeError:
+        raise ValueError("labels mixes text and numbers. Use one kind.") from None
+    if len(classes) == 1:
+        raise ValueError(f"labels has only one class, {classes[0]!r}. Give patterns of two classes.")
+    return array, classes
+
+
+def check_labels(labels: Any, rows: int, positive: Any = None) -> tuple[Array, Classes]:
+    """Each row's sign, and the classes as (negative, positive)."""
+    if is_traced(labels):
+        if positive not in (None, 1, -1):
+            raise ValueError(f"Traced labels are ±1, so positive cannot be {positive!r}.")
+        plus = positive or 1
+        given = _check_length(jnp.asarray(labels), rows)
+        # A traced value cannot raise, so a label other than ±1 spoils the result where it shows.
+        return jnp.where(jnp.abs(given * 1.0) == 1, given * float(plus), jnp.nan), (-plus, plus)
+    array, classes = check_classes(labels, rows)
+    if len(classes) > 2:
+        shown = ", ".join(map(repr, classes[:5])) + ", …" * (len(classes) > 5)
+        raise ValueError(
+            f"labels has {len(classes)} classes ({shown}), and two are needed. "
+            "Pick two, or use tk.linear_machine or tk.estimators."
+        )
+    if positive is not None and positive not in classes:
+        raise ValueError(
+            f"positive={positive!r} is not one of the labels, {classes[0]!r} and {classes[1]!r}."
+        )
+    if positive is not None and positive == classes[0]:
+        classes = classes[::-1]
+    return np.where(array == classes[1], 1.0, -1.0), classes
+
+
+def check_number(value: Any, name: str, *, zero: bool = False, infinite: bool = False) -> Array:
+    """A positive number as a float, so that 1 and 1.0 share their compiled code."""
+    kind = "zero or positive" if zero else "positive"
+    if isinstance(value, jax.core.Tracer) and value.shape == ():
+        return value
+    if is_traced(value) or np.ndim(value) or np.asarray(value).dtype.kind not in "iufO":
+        raise ValueError(f"{name} must be one {kind} number, not {value!r}.")
+    number = float(_numbers(value, name))
+    if not (number > 0 or (zero and number == 0)) or (math.isinf(number) and not infinite):
+        raise ValueError(f"{name} must be {kind}{'' if infinite else ' and finite'}, not {value!r}.")
+    return number
+
+
+def check_count(value: Any, name: str, least: int = 1) -> int:
+    """A whole number, cut to what 32 bits hold: no budget that large is ever spent."""
+    if getattr(value, "shape", None) == () and not is_traced(value):
+        value = value.item()
+    if not (isinstance(value, numbers.Real) and not value < least and value % 1 == 0):
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return min(int(value), 2**31 - 1)  # type: ignore[call-overload]
+
+
+def check_vector(values: Any, name: str, length: int, meaning: str, *, scalar: bool = False) -> Array:
+    """`length` finite numbers. With `scalar`, one number stands for them all."""
+    traced = is_traced(values)
+    array: Array = jnp.asarray(values) if traced else _numbers(values, name)
+    if array.shape != (length,) and not (scalar and array.shape == ()):
+        raise ValueError(f"{name} must have {length} entries ({meaning}), not shape {array.shape}.")
+    if not traced and not (finite := np.isfinite(array)).all():
+        place = f" at index {finite.argmin()}" if array.ndim else ""
+        raise ValueError(f"{name} must be finite, but has {array.ravel()[finite.argmin()]}{place}.")
+    return (jnp if traced else np).broadcast_to(array, (length,))
+
+
+def check_flag(value: Any, name: str, hint: str = "") -> bool:
+    if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
+        raise ValueError(f"{name} must be True or False, not {value!r}.{hint}")
+    return bool(value)
+
+
+def check_seed(seed: Any) -> Array:
+    if is_traced(seed):
+        return seed
+    check_count(seed, "seed", least=0)
+    return np.uint32(int(seed) % 2**32)
+
+
+def check_order(order: Any, rows: int) -> Array:
+    order = check_vector(order, "order", rows, "each row once")
+    if not is_traced(order) and len(missing := np.setdiff1d(np.arange(rows), order)):
+        raise ValueError(f"order must name each row from 0 to {rows - 1} once, but leaves out {missing[0]}.")
+    return order.astype(int)
+
+
+def check_weights(weights: Any, width: int, name: str = "weights") -> tuple[Array, tuple[int, ...]]:
+    """Weight vectors as the rows of a matrix, and the shape that they came in."""
+    try:
+        array = (jnp if is_traced(weights) else np).asarray(weights)
+    except ValueError:
+        raise ValueError(f"{name} is ragged. Every row must have {width} entries, offset first.") from None
+    if array.shape[-1:] != (width,):
+        raise ValueError(f"{name} must have {width} entries per row, offset first, not shape {array.shape}.")
+    return check_matrix(array.reshape(-1, width), name), array.shape[:-1]
+
+
+def check_directions(directions: Any, width: int) -> Array:
+    directions, shape = check_weights(directions, width, "directions")
+    if shape != (2,) or (not is_traced(directions) and np.linalg.matrix_rank(directions) < 2):
+        raise ValueError("directions must be two vectors that are not parallel.")
+    return directions

@@ -1,0 +1,142 @@
+"""One step of a run: the rule is shown a pattern, or all of them, and any correction is counted."""
+
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+from jax import lax
+
+from toolkit.descent import ties
+from toolkit.descent.journal import Journal
+from toolkit.descent.rules import Evaluation, Rule, Visit, slope
+from toolkit.patterns import Patterns
+from toolkit.runtime import Array
+from toolkit.runtime.xla_cpu import grouped, row_of, with_row
+
+
+class Job(NamedTuple):
+    """What stays the same throughout a run."""
+
+    rule: Rule
+    patterns: Patterns
+    schedule: Any
+    start: Array
+    order: Array | None
+    max_epochs: Array
+    tol: Array
+    shortest_step: Array | None
+    """The printed stop of LMS, if it is wanted."""
+    cheap_to_test: Array
+    """Whether to test the goal after every pass."""
+
+
+class Progress(NamedTuple):
+    """What changes from visit to visit."""
+
+    position: Array
+    """How many visits this pass has made."""
+    a: Array
+    memory: Any
+    rounding: Array
+    """How far each weight may be from its value on paper."""
+    travelled: Array
+    """The length of this pass's steps."""
+    corrections: Array
+    mistakes: Array
+    journal: Journal | None
+    halted: Array | None
+    """Whether the last step was shorter than `Job.shortest_step`."""
+
+
+def evaluate(job: Job, a: Array, rounding: Array) -> Evaluation:
+    scores, errors = ties.score_all(job.patterns, a, rounding)
+    slopes = slope(job.rule.criterion, scores, job.patterns.b, job.patterns.norm2)
+    return Evaluation(job.patterns, a, scores, slopes, errors)
+
+
+def _recorded(now: Progress, *notes: Array) -> Progress:
+    if now.journal is None:
+        return now
+    write = grouped(now.journal.write)
+    return now._replace(journal=write(now.corrections, notes, lambda: ties.snap(now.a, 0.0, now.rounding)))
+
+
+def _halting(job: Job, before: Progress, after: Progress) -> Progress:
+    if job.shortest_step is None:
+        return after
+    return after._replace(halted=after.travelled - before.travelled < job.shortest_step)
+
+
+def single_sample(job: Job, epoch: Array, bound: Array, now: Progress) -> Progress:
+    """Show the rule the next pattern. `bound` is the most rounding that the pass has without its steps."""
+    rule, (Y, targets, norms, _) = job.rule, job.patterns
+    row = now.position if job.order is None else row_of(job.order, now.position)
+
+    def visit(score: Array) -> Visit:
+        k = epoch.astype(Y.dtype) * job.patterns.count + now.position + 1
+        rate = jnp.asarray(job.schedule(k), Y.dtype)
+        return Visit(
+            row_of(Y, row), score, row_of(targets, row), row_of(norms, row), rate, row, k, now.rounding
+        )
+
+    @grouped
+    def look() -> Array:
+        most = bound + ties.largest_rounding(now.travelled)
+        b, norm2 = row_of(targets, row), row_of(norms, row)
+        return ties.score_one(lambda: row_of(Y, row), now.a, b, norm2, now.rounding, most)
+
+    @grouped
+    def step(score: Array) -> tuple[Array, ...]:
+        a, memory, rate = rule.step(job.patterns, now.a, now.memory, visit(score))
+        return a, ties.accumulate(now.rounding, a), memory, rate, _length(rule, now.a, a, visit(score))
+
+    def correct(score: Array) -> Progress:
+        a, rounding, memory, rate, length = step(score)
+        corrected = now._replace(
+            a=a,
+            memory=memory,
+            rounding=rounding,
+            travelled=now.travelled + length,
+            corrections=now.corrections + 1,
+            mistakes=with_row(now.mistakes, row, row_of(now.mistakes, row) + 1),
+        )
+        return _recorded(corrected, epoch + 1, row, score, rate)
+
+    score = look()
+    after = lax.cond(rule.corrects(visit(score)) & (visit(score).rate > 0), correct, lambda _: now, score)
+    return _halting(job, now, after)._replace(position=now.position + 1)
+
+
+def _length(rule: Rule, old: Array, new: Array, visit: Visit) -> Array:
+    """How far a single-sample step went, from scalars if possible, which spares a sum per visit."""
+    if not rule.is_gradient_step:
+        return lax.stop_gradient(abs(new - old).sum())
+    pull = visit.rate * rule.factor * slope(rule.criterion, visit.score, visit.b, visit.norm2)
+    return abs(lax.stop_gradient(pull)) * jnp.sqrt(lax.stop_gradient(visit.norm2))
+
+
+def batch(job: Job, epoch: Array, now: Progress) -> Progress:
+    """Show the rule every pattern at once."""
+    Y, b, norm2, _ = job.patterns
+    at, k = evaluate(job, now.a, now.rounding), epoch.astype(Y.dtype) + 1
+    rate = jnp.maximum(jnp.asarray(job.schedule(k), Y.dtype), 0)
+    a, memory, rate = job.rule.step(
+        job.patterns, now.a, now.memory, Visit(Y, at.scores, b, norm2, rate, -1, k)
+    )
+    change = lax.stop_gradient(a - now.a)
+    length = jnp.linalg.norm(change)
+    terms = abs(rate * at.slopes) @ abs(Y) if job.rule.is_gradient_step else jnp.zeros_like(a)
+    unmoved = now._replace(memory=memory, position=now.position + job.patterns.count)
+
+    def correct() -> Progress:
+        corrected = unmoved._replace(
+            a=a,
+            rounding=ties.accumulate(now.rounding, a) + ties.rounding_of(terms),
+            travelled=length,
+            corrections=now.corrections + 1,
+            mistakes=now.mistakes + (at.slopes != 0),
+        )
+        return _recorded(corrected, k, -1, jnp.where(job.patterns.real, at.scores, jnp.inf).min(), rate)
+
+    # A sum of patterns that cancel on paper leaves only rounding, which is no correction.
+    cancelled = jnp.isfinite(length) & jnp.all(abs(change) <= jnp.finfo(Y.dtype).eps * terms)
+    return _halting(job, now, lax.cond(cancelled, lambda: unmoved, correct))

@@ -1,0 +1,68 @@
+"""Ties as on paper. A score within accumulated rounding of its target is taken to equal it.
+
+On decimal data, that is what lets a run make the same corrections as a calculation by hand.
+"""
+
+from collections.abc import Callable
+
+import jax.numpy as jnp
+from jax import lax
+
+from toolkit.patterns import Patterns, is_error
+from toolkit.runtime import Array
+from toolkit.runtime.xla_cpu import quick_dot
+
+STEP_ROUNDINGS = 2
+"""A correction rounds a product and a sum."""
+FORGETTING = 200
+"""The bound forgets all but the last 1 / (200 √ε) corrections: 14 in float32, and 300,000 in float64.
+Otherwise a long run would see ties everywhere."""
+
+
+def _eps(array: Array) -> float:
+    return float(jnp.finfo(array.dtype).eps)
+
+
+def rounding_of(a: Array) -> Array:
+    """How far one correction may have put each weight from its value on paper."""
+    return STEP_ROUNDINGS * _eps(a) * abs(lax.stop_gradient(a))
+
+
+def accumulate(rounding: Array, a: Array) -> Array:
+    """The bound on each weight's rounding, after a correction that led to `a`."""
+    return (1 - FORGETTING * _eps(a) ** 0.5) * rounding + rounding_of(a)
+
+
+def largest_rounding(reach: Array) -> Array:
+    """The most that `accumulate` can add to the bound's length, while ‖a‖ stays within `reach`."""
+    return STEP_ROUNDINGS * _eps(reach) ** 0.5 / FORGETTING * reach
+
+
+def snap(score: Array, b: Array, rounding: Array) -> Array:
+    """b where the score is within `rounding` of it. The derivative stays the score's."""
+    unchanged_slope = score - lax.stop_gradient(score)
+    tied = (abs(score - b) <= rounding) & jnp.isfinite(rounding)
+    return jnp.where(tied, lax.stop_gradient(b) + unchanged_slope, score)
+
+
+def _may_tie(distance: Array, norm2: Array, bound: Array) -> Array:
+    """By Cauchy-Schwarz, from a `bound` on the rounding's length. It spares most scores a second sum."""
+    return distance**2 <= bound**2 * norm2
+
+
+def score_one(
+    y: Callable[[], Array], a: Array, b: Array, norm2: Array, rounding: Array, bound: Array
+) -> Array:
+    """a·y for one pattern. `y` is called where it is used, so that the row is read in place."""
+    score = quick_dot(y(), a)
+    settled = lambda: snap(score, b, quick_dot(abs(y()), rounding))  # noqa: E731
+    return lax.cond(_may_tie(score - b, norm2, bound), settled, lambda: score)
+
+
+def score_all(patterns: Patterns, a: Array, rounding: Array) -> tuple[Array, Array]:
+    """Every pattern's score, and whether it is an error."""
+    Y, b, norm2, _ = patterns
+    scores, bound = Y @ a, rounding.sum()
+    near = (_may_tie(scores - b, norm2, bound) | _may_tie(scores, norm2, bound)) & patterns.real
+    spread = lax.cond(near.any(), lambda: abs(Y) @ rounding, lambda: jnp.zeros_like(scores))
+    return snap(scores, b, spread), is_error(scores, spread) & patterns.real

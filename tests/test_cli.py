@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from matplotlib.image import imread
@@ -130,6 +131,16 @@ def test_users_text_stays_text(fit):
     out = fit("odd.csv")
     assert "·$a_b" in out
     assert "<b> (+) against \\x1b[2J$\\x (−)" in out
+
+
+def test_control_characters_are_escapes_in_a_figure_and_a_table(fit):
+    Path("odd.csv").write_text("a\x07,b\uffff,class\n0,0,p\n1,2,\x1b[2J\n", encoding="utf-8")
+    out = fit("odd.csv --plot out.svg --method perceptron --steps")
+    head, _, row = out[out.index("  step") :].splitlines()[:3]
+    assert ("a\\x07" in head, len(head)) == (True, len(row))
+    assert ElementTree.parse("out.svg").getroot().tag.endswith("svg")
+    for text in "a\\x07", "b\\uffff", "\\x1b[2J":
+        assert text in Path("out.svg").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,15 @@ SHOWN = 200
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {c: "\\" + c for c in "&%$#_{}"}
 
+_CONTROLS = {*range(32), *range(127, 160), 0xFFFE, 0xFFFF} - {ord("\n")}
+"""What a terminal would obey, or XML forbids."""
+_ESCAPES = {code: f"\\x{code:02x}" if code < 256 else f"\\u{code:04x}" for code in _CONTROLS}
+
+
+def printable(text: str) -> str:
+    """`text` with its control characters spelled out."""
+    return text.translate(_ESCAPES)
+
 
 def markdown_text(text: str) -> str:
     """`text` as Markdown that shows it as typed."""
@@ -21,7 +30,7 @@ def markdown_text(text: str) -> str:
 def _cell(value: Any) -> str:
     if value is None:
         return ""
-    return f"{value + 0.0:.6g}" if isinstance(value, float) else str(value)
+    return f"{value + 0.0:.6g}" if isinstance(value, float) else printable(str(value))
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,7 +51,7 @@ class Table:
         rows = self.rows
         if limit and len(rows) > limit:
             rows = [*rows[: limit // 2], ("…",) * len(self.columns), *rows[-limit // 2 :]]
-        return [list(self.columns), *([_cell(value) for value in row] for row in rows)]
+        return [[_cell(value) for value in row] for row in (self.columns, *rows)]
 
     def to_text(self, limit: int | None = None) -> str:
         cells = self._cells(limit)

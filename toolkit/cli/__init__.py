@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from toolkit.cli.options import add_fit_options
+from toolkit.tables import printable
 
 
 class _Parser(argparse.ArgumentParser):
@@ -67,12 +68,6 @@ def _keep_compiled_code() -> None:
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
-def _printable(text: str) -> str:
-    """`text` with control characters spelled out, so that a file cannot send commands to the terminal."""
-    controls = {*range(32), *range(127, 160)} - {ord("\n")}
-    return text.translate({code: f"\\x{code:02x}" for code in controls})
-
-
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status: 0 for any answer, and 2 after a one-line error."""
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -83,7 +78,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             gc.set_threshold(200_000)  # imports and tracing make many objects and little garbage
             atexit.register(gc.freeze)
             arguments.prepare()
-        print(_printable(arguments.run(arguments)), flush=True)
+        print(printable(arguments.run(arguments)), flush=True)
     except BrokenPipeError:  # as after `| head`: the flush at exit must not fail again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
@@ -92,6 +87,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         cause = str(error) or "Out of memory. Use fewer rows or columns."
         if isinstance(error, OSError) and error.filename:
             cause = f"{error.filename}: {error.strerror}."
-        print("toolkit: error:", _printable(" ".join(cause.splitlines())), file=sys.stderr)
+        print("toolkit: error:", printable(" ".join(cause.splitlines())), file=sys.stderr)
         return 2
     return 0

@@ -13,6 +13,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.transforms import offset_copy
 
 from toolkit.descent.run import Run
+from toolkit.tables import printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Shapes repeat the distinction.
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
@@ -49,16 +50,16 @@ def axes(ax: Any, height: float = 5.2, **options: Any) -> Any:
 
 
 def caption(ax: Any, title: str, xlabel: str, ylabel: str) -> None:
-    ax.set_title(title, fontsize="medium", **AS_TYPED)
-    ax.set_xlabel(xlabel, **AS_TYPED)
-    ax.set_ylabel(ylabel, **AS_TYPED)
+    ax.set_title(printable(title), fontsize="medium", **AS_TYPED)
+    ax.set_xlabel(printable(xlabel), **AS_TYPED)
+    ax.set_ylabel(printable(ylabel), **AS_TYPED)
 
 
 def legend(ax: Any, entries: Entries) -> None:
     """A legend under the axes, where it hides nothing."""
     if not entries:
         return
-    handles, labels = zip(*entries)
+    handles, labels = zip(*((handle, printable(label)) for handle, label in entries))
     below = offset_copy(ax.transAxes, ax.get_figure(root=True), y=-34, units="points")
     rows = math.ceil(sum(len(label) + 8 for label in labels) / 72)
     columns = math.ceil(len(labels) / rows)

@@ -70,6 +70,46 @@ def test_not_separable_is_an_answer(fit):
     assert (pair["witness"]["file_rows"], pair["test"]["errors"]) == ([2, 3, 4, 5], None)
 
 
+def test_a_row_counter_does_not_separate_the_classes(fit):
+    Path("cats.csv").write_text("rownames,w,sex\n1,2,F\n2,3,F\n3,2,M\n4,3,M\n")
+    assert fit("cats.csv --json")[0]["status"] == "NOT_SEPARABLE"
+    assert fit("cats.csv --json --features rownames w")[0]["status"] == "CONVERGED"
+
+
+@pytest.mark.parametrize(
+    "command", ["t.csv --features height 2", "--features 3 2 t.csv", "--drop 1 1 --features 3 2 t.csv"]
+)
+def test_features(fit, command):
+    assert fit(f"--json {command}")[0]["features"] == ["height", "width"]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("a,label=,c\n0,0,1\n1,1,0\n0,0,0\n", "", "label= (column 2). Choose one with --label."),
+        (
+            "a,b,class\n1,drop=9,p\n",
+            "",
+            "'drop=9', which is not a finite number. The column has no numbers: leave it out with --drop 2.",
+        ),
+        ("a,class\n1,p\n?,q\n", "", "with --skip-incomplete."),
+        ("a;class\n1,234;p\n5;q\n", "", '--decimal "." or --decimal ","'),
+        ("0,1,2\n5,6,0\n7,8,1\n", "", "--header or --no-header."),
+        (
+            "".join(f"{i},5,{'pq'[i % 2]}\n" for i in range(10)),
+            "",
+            "--drop 1, or keep it by listing it in --features.",
+        ),
+        (T, "--sheet one", "Leave out --sheet."),
+        (T, "--test t.csv --test-sheet one", "Leave out --test-sheet."),
+    ],
+)
+def test_a_remedy_names_the_commands_options(capsys, text, options, message):
+    Path("bad.csv").write_text(text)
+    assert main(["fit", "bad.csv", *options.split()]) == 2
+    assert message in capsys.readouterr().err
+
+
 def test_json_has_null_for_an_infinite_margin_and_a_kernels_weights(fit):
     assert fit("xor.csv --json --C 1")[0]["margin"] is None
     (pair,) = fit("xor.csv --json --kernel rbf --gamma 1")

@@ -1,8 +1,8 @@
-"""Tables for a terminal, a notebook, Markdown and LaTeX."""
+"""Lists and tables for a terminal, a notebook, Markdown and LaTeX."""
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,15 @@ _ESCAPES = {code: f"\\x{code:02x}" if code < 256 else f"\\u{code:04x}" for code 
 def printable(text: str) -> str:
     """`text` with its control characters spelled out."""
     return text.translate(_ESCAPES)
+
+
+def listing(items: Iterable[Any], most: int = 10) -> str:
+    texts = [str(item) for item in items]
+    return ", ".join(texts[:most]) + f", … ({len(texts):,} in all)" * (len(texts) > most)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def markdown_text(text: str) -> str:

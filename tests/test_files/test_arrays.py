@@ -1,4 +1,6 @@
-"""MATLAB and LIBSVM files."""
+"""MATLAB, NumPy and LIBSVM files."""
+
+import struct
 
 import numpy as np
 import pytest
@@ -46,7 +48,7 @@ def test_matlab(matlab, matrix, y, labels):
 @pytest.mark.parametrize(
     ("variables", "message"),
     [
-        ({"data": X}, "X and y, but has data"),
+        ({"data": X}, "variables are: data. Save them as X and y"),
         ({"X": X, "y": [1, 0, 1, 0]}, "3 × 2, but y has 4"),
         ({"X": X, "y": np.eye(3)}, "y must be a vector"),
         ({"X": X * 1j, "y": [1, 0, 1]}, "real numbers"),
@@ -57,6 +59,79 @@ def test_matlab(matlab, matrix, y, labels):
 def test_matlab_faults(matlab, variables, message):
     with pytest.raises(ValueError, match=message):
         matlab(variables)
+
+
+def test_matlab_variables_of_other_names(matlab):
+    test = {"Xtest": X, "ytest": [1, 0, 1], "gamma": 2, "about": "some text"}
+    data = matlab(test)
+    assert (data.X.tolist(), data.labels.tolist(), data.notes) == (
+        X.tolist(),
+        [1, 0, 1],
+        ["read Xtest and ytest"],
+    )
+    both = test | {"Xtrain": np.eye(4), "ytrain": [0, 0, 1, 1]}
+    with pytest.raises(ValueError, match=r"Xtest, ytest.*label="):
+        matlab(both)
+    assert matlab(both, label="ytrain").X.shape == (4, 4)
+    assert matlab(both | {"X": 2 * X, "y": [0, 0, 1]}).X.tolist() == (2 * X).tolist()
+
+
+def element(kind, content):
+    """A data element of a MAT-file, version 5."""
+    return struct.pack("<II", kind, len(content)) + content + bytes(-len(content) % 8)
+
+
+def test_a_matlab_string_beside_the_data(tmp_path):
+    matrix, words, integers, text, opaque, uint32 = 14, 6, 5, 1, 17, 13
+
+    def flags(kind):
+        return element(words, struct.pack("<II", kind, 0))
+
+    reference = (
+        flags(uint32)
+        + element(integers, struct.pack("<ii", 1, 1))
+        + element(text, b"")
+        + element(words, bytes(4))
+    )
+    names = b"".join(element(text, name) for name in (b"about", b"MCOS", b"string"))
+    savemat(path := tmp_path / "data.mat", {"Xtest": X, "ytest": [1, 0, 1]})
+    saved = path.read_bytes()
+    path.write_bytes(
+        saved[:128] + 2 * element(matrix, flags(opaque) + names + element(matrix, reference)) + saved[128:]
+    )
+    assert tk.read(path).X.tolist() == X.tolist()
+
+
+def test_matlab_version_4(tmp_path):
+    savemat(tmp_path / "data.mat", {"X": csc_array(X), "y": [1, 0, 1]}, format="4")
+    assert tk.read(tmp_path / "data.mat").X.tolist() == X.tolist()
+
+
+@pytest.mark.parametrize("index", [3, 2_000_000_000, -1])
+def test_a_sparse_row_index_out_of_range(tmp_path, index):
+    savemat(path := tmp_path / "data.mat", {"X": csc_array(X), "y": [1, 0, 1]})
+    path.write_bytes(
+        path.read_bytes().replace(struct.pack("<4i", 0, 2, 1, 2), struct.pack("<4i", 0, 2, 1, index))
+    )
+    with pytest.raises(ValueError, match=r"not a readable \.mat file \(.*ind"):
+        tk.read(path)
+
+
+@pytest.mark.parametrize("kind", ["U", "S"])
+def test_numpy(tmp_path, kind):
+    labels = np.array(["yes", "no", "yes"], kind)
+    np.savez_compressed(path := tmp_path / "data.npz", X, labels, about=np.array({"by": "me"}))
+    data = tk.read(path, features=[2, 1])
+    assert (data.X.tolist(), data.labels.tolist()) == (X[:, ::-1].tolist(), ["yes", "no", "yes"])
+    assert tk.read(path, like=data).X.tolist() == data.X.tolist()
+    np.savez(path, x=X[:, 0], y=[True, False, True])
+    assert [part.tolist() for part in tk.read(path)] == [[[1.5], [0], [3]], [1, 0, 1]]
+
+
+def test_numpy_pickles_are_not_loaded(tmp_path):
+    np.savez(tmp_path / "data.npz", X=X, y=np.array(["yes", "no", "yes"], object))
+    with pytest.raises(ValueError, match=r"Object arrays.*astype\(str\)"):
+        tk.read(tmp_path / "data.npz")
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,14 @@
-"""Delimited text and workbooks."""
+"""Delimited text, and what every table goes through."""
+
+import bz2
+import gzip
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 
 import toolkit as tk
+from toolkit import files
 from toolkit.files import sheets
 
 X = [[1.5, -2], [1200.25, 3], [0.125, 4], [7, 5.5]]
@@ -17,12 +20,17 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, **options):
-        path = tmp_path / "data.csv"
-        path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return tk.read(path, **options)
+    def read(text, name="data.csv", **options):
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return tk.read(tmp_path / name, **options)
 
     return read
+
+
+def numbered(heading, rows=12, start=1):
+    """A file whose first column counts the rows, and alone would separate the classes."""
+    body = "".join(f"{start + i},{i % 3},{'FM'[2 * i >= rows]}\n" for i in range(rows))
+    return body if heading is None else f"{heading},w,sex\n{body}"
 
 
 FORMS = {
@@ -98,6 +106,9 @@ def test_an_index_that_pandas_saved_twice(read):
         ("1,+\n2,-\n3,-\n", "x2", ["+", "-", "-"]),
         ("a,pain\n1,None\n2,mild\n", "pain", ["None", "mild"]),
         ("a,b\n1,caf\u00e9\n2,cafe\u0301\n3,t\n", "b", None),
+        ("kind,a\np,1.5\np,1.5\nq,2.5\nq,3.5\n", "kind", ["p", "p", "q", "q"]),
+        ("a,class_id\n1.5,7\n2.5,7\n3.5,8\n", "class_id", [7, 7, 8]),
+        ("a,tag\n1,#1\n2,#yes!\n", "tag", ["#1", "#yes!"]),
         ("0,1,label\n5,6,p\n7,8,q\n", "label", ["p", "q"]),
     ],
 )
@@ -113,12 +124,20 @@ def test_columns_by_name_or_number(read, label, drop):
 
 
 FAULTS = [
-    ("a,b,c\n0,5,0\n1,6,1\n0,7,1\n", r"--label: a \(column 1\), c \(column 3\)"),
-    ("class,x,label\n0,5,0\n1,6,1\n", r"--label: class \(column 1\), label \(column 3\)"),
-    ("x,y,z\n1,5,0\n2,6,1\n3,7,1\n", r"--label: y \(column 2\), z \(column 3\)"),
-    ("who,a,ill\np,1,0\nq,2,1\nr,3,1\n", r"--label: who \(column 1\), ill \(column 3\)"),
-    ("who,a,class\np,1,0\nq,2,1\n", r"Row 2, column 1 \(who\) has 'p'.*--drop 1"),
-    (CLEAN.replace("0.125", ""), r"Row 4, column 1 \(a\) is empty.*--skip-incomplete"),
+    ("a,b,c\n0,5,0\n1,6,1\n0,7,1\n", r"c \(column 3\), a \(column 1\)\. Choose one with label="),
+    ("class,x,label\n0,5,0\n1,6,1\n", r"label: label \(column 3\), class \(column 1\)\."),
+    ("x,y,z\n1,5,0\n2,6,1\n3,7,1\n", r"label: z \(column 3\), y \(column 2\)\."),
+    ("who,a,ill\np,1,0\nq,2,1\nr,3,1\n", r"label: ill \(column 3\), who \(column 1\)\."),
+    ("age,smoker,sick\n30,no,0\n40,yes,0\n50,no,1\n60,yes,1\n", r"sick \(column 3\), smoker \(column 2\)\."),
+    ("0.5,1,1\n0.7,0,1\n2.5,1,2\n2.7,0,2\n4.5,1,3\n4.9,0,3\n", r"x3 \(column 3\), x2 \(column 2\)\."),
+    ("x,y,sex,ill\n1,5,F,0\n2,6,M,0\n3,7,F,1\n4,8,M,1\n", r"ill \(column 4\), sex \(column 3\)\."),
+    ("a,sex,class_id\n1,F,1\n2,M,2\n3,F,3\n4,M,3\n", r"class_id \(column 3\), sex \(column 2\)\."),
+    *(
+        (CLEAN.replace("3,no", f"3,{e}"), "Row 3.* has no label")
+        for e in ("#NULL!", "#SPILL!", "#CALC!", "#DIV/0!", "#N/A", "#NAME?", "#WERT!", "Err:502")
+    ),
+    ("who,a,class\np,1,0\nq,2,1\n", r"Row 2, column 1 \(who\) has 'p'.*drop=1"),
+    (CLEAN.replace("0.125", ""), r"Row 4, column 1 \(a\) is empty.*skip_incomplete=True"),
     (CLEAN.replace("0.125", "1_2"), r"Row 4, column 1 \(a\) has '1_2'"),
     (CLEAN.replace("5.5", "inf"), r"Row 5, column 2 \(b\) has 'inf'"),
     (CLEAN.replace("3,no", "3,NA"), r"Row 3, column 3 \(kind\) has no label"),
@@ -137,8 +156,8 @@ FAULTS = [
     (CLEAN.replace(",", " ").replace("a b", "a in cm b"), "header in row 1 has 5 cells"),
     ("a;class\n1,234;p\n5;q\n", "could be 1.234 or 1234"),
     ("a;class\n1.234;p\n5;q\n", "could be 1.234 or 1234"),
-    ("400,500,kind\n" + BODY, "--header or --no-header"),
-    ("0,1,2\n1.5,3,0\n2.5,4,1\n3.5,5,1\n", "--header or --no-header"),
+    ("400,500,kind\n" + BODY, "header=True or header=False"),
+    ("0,1,2\n1.5,3,0\n2.5,4,1\n3.5,5,1\n", "header=True or header=False"),
     ("a,y\n" + "".join(f"{i},{i / 7}\n" for i in range(30)), "30 different values"),
     (CLEAN.encode("utf-16"), "not UTF-8"),
     (CLEAN.replace("no", "né").encode("cp1252"), "not UTF-8"),
@@ -152,6 +171,133 @@ FAULTS = [
 def test_a_fault_is_named(read, text, message):
     with pytest.raises(ValueError, match=rf"data\.csv: .*{message}"):
         read(text)
+
+
+def test_the_likely_labels_are_listed_first(read):
+    rng = np.random.default_rng(0)
+    frame = (
+        pd.DataFrame(rng.normal(size=(30, 14)))
+        .add_prefix("c")
+        .assign(c11=np.arange(30) % 4, c13=np.arange(30) % 5)
+    )
+    with pytest.raises(ValueError, match=r"label: c13 \(column 14\), c11 \(column 12\), c0 "):
+        read(frame.to_csv(index=False))
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "rownames",
+        "row.names",
+        "Index",
+        "row_idx",
+        "Row number",
+        "...1",
+        "patient_id",
+        "PassengerId",
+        "ID no.",
+    ],
+)
+def test_an_index_or_id_is_left_out_and_reported(read, heading):
+    data = read(numbered(heading, rows=4))
+    assert (data.features, data.notes) == (["w"], [f"left out column 1 ({heading}): an id or index"])
+    assert read(numbered(heading), features=[heading, "w"]).features == [heading, "w"]
+
+
+@pytest.mark.parametrize("heading", ["acid", "LIPID", "Idle", "width", "index", "body mass index"])
+def test_a_measurement_is_no_id(read, heading):
+    assert read(CLEAN.replace("a,", f"{heading},")).features == [heading, "b"]
+
+
+@pytest.mark.parametrize("start", [0, 1])
+@pytest.mark.parametrize("heading", ["X", "No", None])
+def test_a_column_that_counts_the_rows_needs_a_choice(read, heading, start):
+    text = numbered(heading, start=start)
+    with pytest.raises(ValueError, match=r"Column 1 .*count the rows.*drop=1.*features="):
+        read(text + "Total,12,\n", skip_incomplete=True)
+    kept = read(text, features=[1, 2])
+    assert (read(text, drop=1).X.shape, kept.X.shape, read(text, like=kept).X.shape) == (
+        (12, 1),
+        (12, 2),
+        (12, 2),
+    )
+
+
+def test_a_count_is_a_feature_in_a_short_file_or_alone(read):
+    assert read("x,label\n1,0\n2,0\n3,1\n").X.tolist() == [[1], [2], [3]]
+    assert read(numbered("t", rows=9)).features == ["t", "w"]
+    assert read(numbered("t"), drop="w").features == ["t"]
+
+
+@pytest.mark.parametrize(
+    ("options", "features"),
+    [
+        ({"features": ["c", "a"]}, "ca"),
+        ({"features": "c,a"}, "ca"),
+        ({"features": np.array([3, 1])}, "ca"),
+        ({"features": 2}, "b"),
+        ({"features": "1-3", "drop": "b"}, "ac"),
+    ],
+)
+def test_features_are_listed_in_the_order_wanted(read, options, features):
+    data = read("a,b,c,note,class\n1,2,3,odd,p\n4,5,6,,q\n", **options)
+    assert (data.features, data.label) == (list(features), "class")
+    assert data.X[0].tolist() == [" abc".index(name) for name in features]
+
+
+def test_the_one_column_that_is_not_listed_is_the_label(read):
+    text = "ill,a,b\n1,0,1\n2,1,0\n3,1,1\n"
+    assert read(text, features=["a", "b"]).label == "ill"
+    for options, message in [
+        ({"features": "1-3"}, "too few are left"),
+        ({"features": "1-3", "label": 1}, "ill is the label"),
+        ({"features": [], "label": 1}, "No column is left"),
+        ({"features": "2-4"}, "no column '4'"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            read(text, **options)
+
+
+@pytest.mark.parametrize("top", ["a,b,class,when\n", "Measured 12:30\n", ""])
+@pytest.mark.parametrize("separator", ",;|\t")
+def test_a_time_of_day_is_not_a_libsvm_pair(read, top, separator):
+    text = top + "1,2,n,2024-01-05 12:30\n3,4,p,2024-01-06 13:30\n"
+    assert read(text.replace(",", separator), drop=4).X.tolist() == [[1, 2], [3, 4]]
+
+
+ARFF = """% Comments, which hold 1, 2, 3
+@RELATION 'two words'
+@attribute 'a' integer
+@attribute b REAL
+@attribute note string
+@attribute class { no, 'y\u00e9s, sir' }
+
+@data
+1.234,-2,'x y',no
+% between the rows
+{0 7, 2 z, 3 'y\u00e9s, sir'}
+?,1,?,no
+"""
+
+
+def test_arff(read):
+    data = read(ARFF, "data.arff", drop="note", skip_incomplete=True)
+    assert (data.X.tolist(), data.labels.tolist()) == ([[1.234, -2], [7, 0]], ["no", "y\u00e9s, sir"])
+    assert (data.features, data.rows.tolist(), data.skipped) == (["a", "b"], [9, 11], (12,))
+    with pytest.raises(ValueError, match=r"maybe .* line 13"):
+        read(ARFF + "1,2,x,maybe\n", "data.arff")
+    with pytest.raises(ValueError, match="no rows"):
+        read(ARFF[: ARFF.index("1.234")], "data.arff")
+
+
+@pytest.mark.parametrize(("name", "pack"), [("data.csv.gz", gzip.compress), ("data.bz2", bz2.compress)])
+def test_a_compressed_file(read, monkeypatch, name, pack):
+    assert read(pack(GERMAN.encode()), name).X.tolist() == X
+    with pytest.raises(ValueError, match=r"not a readable \.(gz|bz2) file"):
+        read(pack(CLEAN.encode())[:-9], name)
+    monkeypatch.setattr(files, "MAX_BYTES", 1000)
+    with pytest.raises(ValueError, match="limit of 1,000 bytes unpacked"):
+        read(pack(CLEAN.encode() * 100), name)
 
 
 def test_labels_that_differ_only_in_case_are_pointed_out(read):
@@ -202,34 +348,18 @@ def test_a_table_past_the_limit_is_refused(read, monkeypatch):
         read(CLEAN)
 
 
-def workbook(path, **contents):
-    book = openpyxl.Workbook()
-    for name, rows in contents.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(path / "data.xlsx")
-    return path / "data.xlsx"
-
-
-def test_a_workbook_with_notes_a_title_and_numbers_typed_as_text(tmp_path):
-    rows = [["Title"], [], [None, "a", "b", "ill"], [None, 1.234, "2,5", True], [None, "3", 4, False]]
-    data = tk.read(workbook(tmp_path, notes=[["Read me"]], data=rows))
-    assert (data.X.tolist(), data.labels.tolist()) == ([[1.234, 2.5], [3, 4]], ["True", "False"])
-    assert (data.rows.tolist(), data.notes[0]) == ([4, 5], "read sheet data")
-
-
-def test_a_workbook_with_two_tables_needs_a_choice(tmp_path):
-    path = workbook(tmp_path, one=[[1, "p"], [2, "q"]], two=[[3, "p"], [4, "q"]])
-    assert tk.read(path, sheet="two").X.tolist() == [[3], [4]]
-    with pytest.raises(ValueError, match=r"one, two\. Choose one with --sheet"):
-        tk.read(path)
-
-
 @pytest.mark.parametrize(
-    ("name", "message"), [("a.xlsx", "not a readable"), ("a.xls", "Save it as"), ("a.mat", "-v7")]
+    ("name", "message"),
+    [
+        ("a.xlsx", r"not a readable \.xlsx"),
+        ("a.arff", r"not a readable \.arff"),
+        ("a.npz", r"not a readable \.npz"),
+        ("a.mat", "-v7"),
+        ("a.xls", r"A \.xls file cannot be read\. Save it as"),
+        ("a.parquet", r"A \.parquet file cannot be read"),
+        ("a.json.gz", r"A \.json file cannot be read"),
+    ],
 )
-def test_a_file_that_is_not_what_its_name_says(tmp_path, name, message):
-    (tmp_path / name).write_text(CLEAN)
+def test_a_format_that_cannot_be_read_is_named(read, name, message):
     with pytest.raises(ValueError, match=message):
-        tk.read(tmp_path / name)
+        read(CLEAN, name)

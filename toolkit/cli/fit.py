@@ -1,5 +1,6 @@
 """`toolkit fit`: read a file, and train on each pair of its classes."""
 
+import re
 from argparse import Namespace
 from contextlib import suppress
 from itertools import combinations
@@ -14,7 +15,8 @@ from toolkit.cli.report import Pair, Report, flag
 from toolkit.datasets import quadratic, quadratic_names
 from toolkit.files import Data, read
 from toolkit.files.cells import tidy
-from toolkit.files.data import listing
+from toolkit.files.data import ReadError
+from toolkit.tables import listing
 
 MOST_PANELS = 45
 
@@ -43,6 +45,32 @@ def _check_plot(out: Path, inputs: list[Path]) -> None:
         raise ValueError(f"--plot needs a name that ends in .png, .svg, .pdf or .jpg, not {str(out)!r}.")
     if not out.parent.is_dir():
         raise ValueError(f"--plot cannot write in {out.parent}, which is not a folder.")
+
+
+def _swallowed_file(arguments: Namespace) -> str:
+    """The FILE of `--drop 1 FILE`, taken back from the list of columns that it fell into."""
+    lists = [columns for columns in (arguments.drop, arguments.features or []) if len(columns) > 1]
+    if not lists:
+        raise ValueError("Give the FILE to train on. See toolkit fit --help.")
+    return max(lists, key=lambda columns: Path(columns[-1]).expanduser().exists()).pop()
+
+
+def _read(path: Path, sheet_flag: str, **keywords: Any) -> Data:
+    """`read`, with the keywords in an error's remedy spelled as options of the command."""
+
+    def option(keyword: re.Match[str]) -> str:
+        name, value = keyword.groups("")
+        if name == "sheet":
+            return sheet_flag
+        if value == "False":
+            return flag(f"no_{name}")
+        return flag(name) if value in ("", "True") else f"{flag(name)} {value}"
+
+    try:
+        return read(path, **keywords)
+    except ReadError as error:
+        problem, *remedies = error.args
+        raise ReadError(problem, *(re.sub(r'(\w+)=(\w+|".")?', option, text) for text in remedies)) from None
 
 
 def _class_called(text: str, classes: list[Any]) -> Any:
@@ -108,21 +136,13 @@ def _draw(report: Report, out: Path, transform: Any) -> None:
 
 def run(arguments: Namespace) -> str:
     if arguments.file is None:
-        if len(arguments.drop) < 2:
-            raise ValueError("Give the FILE to train on. See toolkit fit --help.")
-        arguments.file = arguments.drop.pop()  # in `--drop 1 FILE`, the list of columns swallows it
+        arguments.file = _swallowed_file(arguments)
     path, keywords = Path(arguments.file).expanduser(), _keywords(arguments)
     if arguments.plot:
         _check_plot(arguments.plot, [path, (arguments.test or path).expanduser()])
-    shared = {"skip_incomplete": arguments.skip_incomplete, "decimal": arguments.decimal}
-    data = read(
-        path,
-        label=arguments.label,
-        drop=arguments.drop,
-        header=arguments.header,
-        sheet=arguments.sheet,
-        **shared,
-    )
+    shared = {name: getattr(arguments, name) for name in ("skip_incomplete", "decimal", "header")}
+    columns = {name: getattr(arguments, name) for name in ("label", "features", "drop")}
+    data = _read(path, "--sheet", sheet=arguments.sheet, **columns, **shared)
     pairs = _pairs(data, arguments.classes)
     if arguments.plot and len(pairs) > MOST_PANELS:
         raise ValueError(
@@ -131,7 +151,7 @@ def run(arguments: Namespace) -> str:
     expand: Any = quadratic if arguments.quadratic else np.asarray
     X, test = expand(data.X), None
     if arguments.test:
-        test = read(arguments.test, like=data, header=arguments.header, sheet=arguments.test_sheet, **shared)
+        test = _read(arguments.test, "--test-sheet", like=data, sheet=arguments.test_sheet, **shared)
         test_X, test_labels = expand(test.X), _test_labels(test, data)
     method = getattr(tk, arguments.method.replace("-", "_"))
 

@@ -22,12 +22,12 @@ def gamma(text: str) -> float | str:
 def add_fit_options(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s FILE [options]"
     parser.description = "Train a classifier on each pair of classes in a data file."
-    parser.add_argument(
-        "file", nargs="?", metavar="FILE", help="CSV, TSV, columns separated by spaces, .xlsx, .mat or LIBSVM"
-    )
+    formats = "CSV, TSV, columns separated by spaces, .xlsx, .arff, .mat, .npz or LIBSVM"
+    parser.add_argument("file", nargs="?", metavar="FILE", help=formats)
 
     add = parser.add_argument_group("data", "A COLUMN is a name, or a number counted from 1.").add_argument
     add("--label", metavar="COLUMN", help="the column of labels, where it is not plain from the file")
+    add("--features", nargs="+", action="extend", metavar="COLUMN", help="the columns to use, such as 2-5")
     add("--drop", nargs="+", action="extend", default=[], metavar="COLUMN", help="columns to leave out")
     add("--classes", nargs=2, metavar=("A", "B"), help="only this pair, with A positive")
     add("--skip-incomplete", action="store_true", help="drop and count rows with a missing or bad cell")

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from toolkit.cli.options import METHODS
-from toolkit.files.data import Data, counted, listing
+from toolkit.files.data import Data
 from toolkit.results import Status
-from toolkit.tables import Table
+from toolkit.tables import Table, counted, listing
 
 LISTED = 50
 """A longer list of rows is cut short in the text. JSON holds all of them."""

@@ -1,52 +1,73 @@
-"""Users' data files: delimited text, Excel, MATLAB and LIBSVM."""
+"""Users' data files: delimited text, Excel, ARFF, MATLAB, NumPy and LIBSVM."""
 
+import io
 from collections.abc import Iterable
+from fileinput import hook_compressed
 from os import PathLike
 from pathlib import Path
+from typing import IO
+from zipfile import ZipFile
 
-from toolkit.files import arrays, sheets
+from toolkit.files import arrays, sheets, workbooks
 from toolkit.files.columns import from_sheet
-from toolkit.files.data import Column, Data, Request
+from toolkit.files.data import Column, Data, ReadError, Request, check_limit
 
 __all__ = ["Data", "read"]
 
 MAX_BYTES = 1_000_000_000
+"""A file is unpacked into memory whole."""
+
+UNREAD = """.xls .xlsb .ods .numbers .json .jsonl .xml .html .pdf .docx .parquet .feather .arrow .h5 .hdf5
+    .npy .pkl .pickle .rds .rda .rdata .sav .dta .sas7bdat .db .sqlite .zip .tar .tgz .xz .zst .7z .rar"""
+
+SAVING = {".mat": " Save it with -v7.", ".npz": " Save it with np.savez, and text labels with .astype(str)."}
 
 
-def _text(path: Path) -> str:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
+def _load(file: IO[bytes], suffix: str, request: Request) -> Data | sheets.Sheet:
+    content = io.BytesIO(file.read(MAX_BYTES + 1))
+    check_limit(len(content.getvalue()), MAX_BYTES, "bytes unpacked")
+    if suffix in (".xlsx", ".xlsm", ".npz"):
+        check_limit(sum(part.file_size for part in ZipFile(content).infolist()), MAX_BYTES, "bytes unpacked")
+    if suffix in (".xlsx", ".xlsm"):
+        return workbooks.from_workbook(content, request.sheet)
+    if request.sheet is not None:
+        raise ReadError("Only a workbook has sheets.", "Leave out sheet=.")
+    if suffix in (".mat", ".npz"):
+        return (arrays.from_matlab if suffix == ".mat" else arrays.from_numpy)(content, request)
+    with io.TextIOWrapper(content, "utf-8-sig") as decoder:
+        text = decoder.read()
     if "\0" in text:
-        raise ValueError('The file is not UTF-8 text. Save it as "CSV UTF-8", .xlsx or .mat.')
-    return text
+        raise UnicodeError
+    if suffix == ".arff":
+        return sheets.from_arff(text)
+    return arrays.from_libsvm(text, request) if arrays.LIBSVM.match(text) else sheets.from_text(text)
 
 
 def _read(path: Path, request: Request) -> Data:
-    if (size := path.stat().st_size) > MAX_BYTES:
-        raise ValueError(f"The file has {size:,} bytes, past the limit of {MAX_BYTES:,}.")
-    suffix = path.suffix.lower()
-    if suffix in (".xlsx", ".xlsm"):
-        return from_sheet(sheets.from_workbook(path, request.sheet), request)
-    if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
-        raise ValueError(f"A {suffix} workbook cannot be read. Save it as .xlsx or CSV.")
-    if request.sheet is not None:
-        raise ValueError("--sheet is for .xlsx workbooks.")
-    if suffix == ".mat":
-        return arrays.from_matlab(path, request)
-    text = _text(path)
-    return (
-        arrays.from_libsvm(text, request)
-        if arrays.is_libsvm(text)
-        else from_sheet(sheets.from_text(text), request)
-    )
+    check_limit(path.stat().st_size, MAX_BYTES, "bytes")
+    suffix = Path(path.stem if path.suffix in (".gz", ".bz2") else path).suffix.lower()
+    if suffix in UNREAD.split():
+        raise ReadError(f"A {suffix} file cannot be read. Save it as CSV, .xlsx, .arff, .mat or .npz.")
+    if suffix == ".arff":
+        request = request._replace(header=True)
+    with hook_compressed(path, "rb") as file:
+        try:
+            loaded = _load(file, suffix, request)
+        except (ReadError, MemoryError):
+            raise
+        except UnicodeError:
+            raise ReadError('The file is not UTF-8 text. Save it as "CSV UTF-8", .xlsx or .mat.') from None
+        except Exception as error:  # the libraries fail on a damaged file in many ways
+            problem = f"The file is not a readable {path.suffix} file ({error})."
+            raise ReadError(problem + SAVING.get(suffix, "")) from error
+    return loaded if isinstance(loaded, Data) else from_sheet(loaded, request)
 
 
 def read(
     path: str | PathLike[str],
     *,
     label: Column | None = None,
+    features: Column | Iterable[Column] | None = None,
     drop: Column | Iterable[Column] = (),
     skip_incomplete: bool = False,
     header: bool | None = None,
@@ -56,18 +77,15 @@ def read(
 ) -> Data:
     """The patterns and labels in a file. The result unpacks: `X, labels = tk.read("iris.csv")`.
 
-    `label` and `drop` give columns by name, or by number from 1. `header`, `decimal` and `sheet` settle what
-    a file leaves in doubt. `like` reads a test file into the columns of an earlier result. Errors name these
-    keywords as the command spells them: `--skip-incomplete` is `skip_incomplete=True`.
+    `label`, `features` and `drop` give columns by name, or by number from 1. `header`, `decimal` and `sheet`
+    settle what a file leaves in doubt. `like` reads a test file into the columns of an earlier result.
     """
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal must be "." or ",", not {decimal!r}.')
-    if like is not None and (label is not None or drop):
-        raise ValueError("like fixes the columns, so it cannot go with label or drop.")
-    drop = tuple(drop) if isinstance(drop, Iterable) and not isinstance(drop, str) else (drop,)
+    if like is not None and (label is not None or features is not None or drop):
+        raise ValueError("like fixes the columns, so it cannot go with label, features or drop.")
+    request = Request(label, features, drop, skip_incomplete, header, decimal, sheet, like)
     try:
-        return _read(
-            Path(path).expanduser(), Request(label, drop, skip_incomplete, header, decimal, sheet, like)
-        )
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        return _read(Path(path).expanduser(), request)
+    except ReadError as error:
+        raise ReadError(f"{path}: {error.args[0]}", *error.args[1:]) from error.__cause__

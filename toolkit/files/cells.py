@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 
-MISSING = frozenset(
-    {"", "?", "na", "n/a", "nan", "null", "<na>", "#n/a", "#div/0!", "#name?", "#num!", "#ref!", "#value!"}
-)
+from toolkit.files.data import ReadError
+
+MISSING = re.compile(r"(?i:|\?|n/?a|nan|null|<na>|#n/a)|#[A-Z/0]+[!?]|#GETTING_DATA|Err:\d{3}")
+"""A gap, or a spreadsheet's error value."""
 
 
 def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -34,7 +36,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in MISSING
+    return bool(MISSING.fullmatch(cell))
 
 
 def is_word(cell: str) -> bool:
@@ -47,36 +49,25 @@ def is_text(column: Sequence[str]) -> bool:
     return sum(map(is_word, sample)) > sum(map(is_number, sample))
 
 
-def row_blocks(rows: int) -> list[slice]:
-    """A row's cells lie together in memory, so columns are read quickest a block of rows at a time."""
-    return [slice(start, start + 1024) for start in range(0, rows, 1024)]
-
-
 def decimal_mark(columns: Mapping[str, Sequence[str]], rows: Sequence[int], semicolons: bool) -> str:
     """The mark that settles cells such as 1,234, which is the one that the file's other numbers use."""
-    blocks = [["\n".join(column[block]) for column in columns.values()] for block in row_blocks(len(rows))]
-    texts = {name: "\n".join(("", *parts, "")) for name, parts in zip(columns, zip(*blocks))}
-    if not semicolons and not any("," in text for text in texts.values()):
-        return "."
+    cells = list(chain.from_iterable(zip(*columns.values())))
+    text = "\n".join(("", *cells, ""))
+    doubt = (semicolons or "," in text) and re.search(r"\n([-+−–]?[1-9]\d{0,2}[.,]\d{3})\n", text)
+    if not doubt:
+        return "," if "," in text else "."
 
     def shown(mark: str) -> bool:
-        sign = rf"[{mark}]|[{_OTHER[mark]}]\d{{3}}[{_OTHER[mark]}]"
-        cells = (cell for name, text in texts.items() if re.search(sign, text) for cell in columns[name])
+        possible = re.search(rf"[{mark}]|[{_OTHER[mark]}]\d{{3}}[{_OTHER[mark]}]", text)
         # With an exponent a number was written by a program, and says nothing of how the rest were typed.
-        return any(_marks(cell) == [mark] and "e" not in cell for cell in cells)
+        return bool(possible) and any("e" not in cell and _marks(cell) == [mark] for cell in cells)
 
-    doubtful = re.compile(r"\n([-+−–]?[1-9]\d{0,2}[.,]\d{3})\n")
-    first = next(((name, m[1]) for name, text in texts.items() if (m := doubtful.search(text))), None)
-    if first is None:
-        return "," if any("," in text for text in texts.values()) else "."
     if len(used := [mark for mark in _SPELLINGS if shown(mark)]) == 1:
         return used[0]
-    name, cell = first
-    raise ValueError(
-        f"Row {rows[columns[name].index(cell)]}, column {name} has {cell}, which could be "
-        f"{cell.replace(',', '.')} or {re.sub('[.,]', '', cell)}. "
-        "Give the decimal mark: --decimal . or --decimal ,"
-    )
+    row, column = divmod(cells.index(cell := doubt[1]), len(columns))
+    readings = f"{cell.replace(',', '.')} or {re.sub('[.,]', '', cell)}"
+    problem = f"Row {rows[row]}, column {list(columns)[column]} has {cell}, which could be {readings}."
+    raise ReadError(problem, 'Give the decimal mark: decimal="." or decimal=","')
 
 
 def _number(cell: str, decimal: str) -> float:

@@ -1,23 +1,35 @@
 """What `read` is asked for, what it returns, and the last checks that every format goes through."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from toolkit.tables import counted, listing, printable
+
 Column = str | int
 """A column's name, or its number from 1."""
 
+Cells = dict[str, Any]
+"""Each feature and then the label as the file has them, under the titles that messages use."""
 
-def listing(items: Iterable[Any], most: int = 10) -> str:
-    texts = [str(item) for item in items]
-    return ", ".join(texts[:most]) + f", … ({len(texts):,} in all)" * (len(texts) > most)
+FEW_CLASSES = 20
+"""So many different labels are believed in a file of any length."""
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+class ReadError(ValueError):
+    """A problem, and perhaps a remedy. The remedy holds none of the file's text, and names the keywords."""
+
+    def __str__(self) -> str:
+        return printable(" ".join(self.args))
+
+
+def check_limit(count: int, most: int, what: str) -> None:
+    if count > most:
+        raise ReadError(f"The file is past the limit of {most:,} {what}. Use fewer rows or columns.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,14 +63,15 @@ class Data:
             f"{counted(len(self.features), 'feature')}: {listing(self.features, 40)}",
             f"label {self.label}: {listing((f'{c} ({n:,})' for c, n in zip(classes, counts)), 40)}",
         ]
-        return "\n  ".join([*lines, *self.notes])
+        return printable("\n  ".join([*lines, *self.notes]))
 
 
 class Request(NamedTuple):
     """The keywords of `read`."""
 
     label: Column | None
-    drop: tuple[Column, ...]
+    features: Column | Iterable[Column] | None
+    drop: Column | Iterable[Column]
     skip_incomplete: bool
     header: bool | None
     decimal: str | None
@@ -75,49 +88,57 @@ def find_column(column: Column, names: Sequence[str]) -> int:
         return names.index(text)
     if len(alike := [i for i, name in enumerate(names) if name.casefold() == text.casefold()]) == 1:
         return alike[0]
-    raise ValueError(
-        f"There is no column {text!r}. Give a number from 1 to {len(names)}, or one of {listing(names)}."
-    )
+    raise ReadError(f"There is no column {text!r}. The columns, 1 to {len(names)}, are {listing(names)}.")
 
 
-def find_columns(columns: Iterable[Column], names: Sequence[str]) -> set[int]:
-    """The indices of columns, where "a,b" is two unless one has that name."""
-    parts = ([column] if column in names else str(column).split(",") for column in columns)
-    return {find_column(part, names) for group in parts for part in group}
+def find_columns(columns: Column | Iterable[Column], names: Sequence[str]) -> list[int]:
+    """The indices of columns, where "a,b" is two and "3-5" is three, unless a column has that name."""
+    if isinstance(columns, Iterable) and not isinstance(columns, str):
+        return list(dict.fromkeys(i for column in columns for i in find_columns(column, names)))
+    if (text := str(columns)) not in names and "," in text:
+        return find_columns(text.split(","), names)
+    if text not in names and re.fullmatch(r"\d+-\d+", text):
+        first, last = sorted(find_column(end, names) for end in text.split("-"))
+        return list(range(first, last + 1))
+    return [find_column(text, names)]
 
 
-def bad_cell(row: int, column: str, cell: str) -> str:
-    problem = f"has {cell[:60]!r}, which is not a finite number" if cell else "is empty"
-    return f"Row {row}, column {column} {problem}."
+def _bad_cell(data: Data, cells: Cells, row: int, column: int) -> str:
+    title = list(cells)[column]
+    cell = str(cells[title][row])[:60]
+    problem = f"has {cell!r}, which is not a finite number" if cell else "is empty"
+    problem = f"has no label: {cell!r}" if column == len(data.features) else problem
+    return f"Row {data.rows[row]}, column {title} {problem}."
 
 
-def finish(data: Data, unusable: np.ndarray, explain: Callable[[int], str], skip_incomplete: bool) -> Data:
+def finish(data: Data, cells: Cells, unlabelled: np.ndarray, misfits: dict[int, str], skip: bool) -> Data:
     """`data` without its unusable rows if the user allows that. Otherwise an error explains the first."""
     if not data.features:
-        raise ValueError(f"No column is left for the features, besides the label {data.label!r}.")
-    if unusable.all():
-        raise ValueError(
-            f"{explain(0)} No row is complete." if len(unusable) else "There are no rows of data."
-        )
+        raise ReadError(f"No column is left for the features, besides the label {data.label!r}.")
+    bad = np.c_[~np.isfinite(data.X), unlabelled]
+    if wordy := np.flatnonzero(bad[:, :-1].all(0)).tolist():
+        number = data.columns.index(data.features[wordy[0]]) + 1
+        remedy = f"The column has no numbers: leave it out with drop={number}."
+        raise ReadError(_bad_cell(data, cells, 0, wordy[0]), remedy)
+    unusable = bad.any(1)
+    unusable[list(misfits)] = True
     if unusable.any():
-        skipped = tuple(data.rows[unusable].tolist())
+        row, skipped = int(unusable.argmax()), tuple(data.rows[unusable].tolist())
+        problem = misfits.get(row) or _bad_cell(data, cells, row, bad[row].argmax())
         incomplete = counted(len(skipped), "incomplete row")
-        if not skip_incomplete:
-            raise ValueError(
-                f"{explain(int(unusable.argmax()))} Mend it, or drop {incomplete} with --skip-incomplete."
-            )
+        if unusable.all():
+            raise ReadError(f"{problem} No row is complete.")
+        if not skip:
+            raise ReadError(problem, f"Mend it, or drop {incomplete} with skip_incomplete=True.")
         X, labels, rows = (part[~unusable] for part in (data.X, data.labels, data.rows))
         notes = [*data.notes, f"skipped {incomplete}: {listing(skipped)}"]
         data = replace(data, X=X, labels=labels, rows=rows, notes=notes, skipped=skipped)
-    labels = data.labels
-    if (distinct := len(classes := np.unique(labels))) > max(20, len(labels) / 2):
-        raise ValueError(
-            f"The label {data.label!r} has {distinct:,} different values in {len(labels):,} rows, so they "
-            "are not classes. Choose another column with --label."
-        )
+    labels, classes = data.labels, np.unique(data.labels)
+    if len(classes) > max(FEW_CLASSES, len(labels) / 2):
+        problem = f"The label {data.label!r} has {len(classes):,} different values in {len(labels):,} rows."
+        raise ReadError(problem, "They are not classes: choose another column with label=.")
     spellings = Counter(str(label).casefold() for label in classes)
     if alike := [label for label in classes if spellings[str(label).casefold()] > 1]:
-        note = f"labels that differ only in letter case are separate classes: {listing(alike)}"
-        data = replace(data, notes=[*data.notes, note])
+        data.notes.append(f"labels that differ only in letter case are separate classes: {listing(alike)}")
     whole = labels.dtype.kind == "f" and (abs(labels) < 2**53).all() and (labels % 1 == 0).all()
     return replace(data, labels=labels.astype(int)) if whole else data

@@ -1,12 +1,14 @@
 """Where a sheet's table begins, and whether it has a header."""
 
-from collections import Counter
+from collections.abc import Callable
 from itertools import zip_longest
+from statistics import multimode
 from typing import NamedTuple
 
 from toolkit.files.cells import is_number, is_text, is_word, tidy
-from toolkit.files.data import listing
+from toolkit.files.data import ReadError
 from toolkit.files.sheets import SAMPLE, Row, Sheet
+from toolkit.tables import listing
 
 LABEL_NAMES = ("label", "class", "target")
 TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
@@ -20,6 +22,7 @@ class Table(NamedTuple):
     misfits: dict[int, str]
     """Rows that are no pattern whatever the columns in use, and why."""
     notes: list[str]
+    uncalculated: tuple[int, ...]
 
 
 def _extent(row: Row) -> int:
@@ -28,8 +31,7 @@ def _extent(row: Row) -> int:
 
 
 def _usual_extent(rows: list[Row]) -> int:
-    counts = Counter(map(_extent, rows[: 2 * SAMPLE]))
-    return max(counts, key=lambda extent: (counts[extent], extent))
+    return max(multimode(map(_extent, rows[: 2 * SAMPLE])))
 
 
 def _uncommented(row: Row, separator: str) -> Row:
@@ -47,14 +49,11 @@ def _top(sheet: Sheet, header: bool | None) -> tuple[int, bool]:
     numeric = [i for i, column in enumerate(columns) if any(column) and not is_text(column)]
     wordy = [i for i, column in enumerate(columns) if is_text(column)]
 
-    def numeric_cells(row: Row) -> list[str]:
-        return [row[i] for i in numeric if i < len(row)]
+    def mostly(kind: Callable[[str], bool], row: Row) -> bool:
+        return 2 * sum(kind(row[i]) for i in numeric if i < len(row)) > len(numeric)
 
-    def is_data(row: Row) -> bool:
-        numbers = sum(map(is_number, numeric_cells(row)))
-        return _extent(row) == width and 2 * numbers > len(numeric) and not row[0].startswith("# ")
-
-    patterns = [row for row in rows if is_data(row)]
+    full = [row for row in rows if _extent(row) == width and not row[0].startswith("# ")]
+    patterns = [row for row in full if mostly(is_number, row)]
 
     def has_class(row: Row) -> bool:
         """Whether the row shares a word with a row of data, as a row of data with gaps would."""
@@ -69,10 +68,9 @@ def _top(sheet: Sheet, header: bool | None) -> tuple[int, bool]:
             row = _uncommented(row, sheet.separator)
             if len(row) < width:
                 return False
-        words = sum(map(is_word, numeric_cells(row)))
         if sum(map(bool, row)) < 2 or (has_class(row) and not names_label(row, ("y",))):
             return False
-        return 2 * words > len(numeric) or names_label(row, LABEL_NAMES)
+        return mostly(is_word, row) or names_label(row, LABEL_NAMES)
 
     def is_title(row: Row) -> bool:
         lone = sum(map(bool, row)) == 1 and not any(map(is_number, row))
@@ -85,7 +83,7 @@ def _top(sheet: Sheet, header: bool | None) -> tuple[int, bool]:
         names = {cell for cell in row[1:] if any(map(str.isalnum, cell))}  # an index has no heading
         return fits, names_label(row, (*LABEL_NAMES, "y", "id")), len(names), index
 
-    first = next((i for i, row in enumerate(rows) if is_data(row)), len(rows) - 1)
+    first = rows.index(patterns[0]) if patterns else len(rows) - 1
     if header is not False and (headers := [i for i, row in enumerate(rows[: first + 1]) if is_header(row)]):
         return max(headers, key=merit), True
     return next((i for i in range(first) if not is_title(rows[i])), first), bool(header)
@@ -100,41 +98,33 @@ def _misfits(sheet: Sheet, width: int) -> dict[int, str]:
         if len(row) < fewest or any(row[width:])
     }
     *others, last = sheet.rows
-    for index, cell in enumerate(last):
-        if cell.lower().rstrip(":") in TOTALS and not any(
-            row[index : index + 1] == (cell,) for row in others
-        ):
-            misfits[len(others)] = (
-                f"Row {sheet.numbers[-1]} is headed {cell!r}, so it seems to sum up the others."
-            )
+    for i, cell in enumerate(last):
+        if cell.lower().rstrip(":") in TOTALS and not any(row[i : i + 1] == (cell,) for row in others):
+            misfits[len(others)] = f"Row {sheet.numbers[-1]} is headed {cell!r}, so it seems to be a summary."
     return misfits
 
 
 def find_table(sheet: Sheet, header: bool | None) -> Table:
     if not sheet.rows:
-        raise ValueError("The file is empty.")
+        raise ReadError("The file is empty.")
     if not any(is_number(cell) for row in sheet.rows for cell in row):
-        raise ValueError(
-            f"There are no rows of numbers. Row {sheet.numbers[-1]} is {listing(sheet.rows[-1])[:80]!r}."
-        )
+        raise ReadError(f"There are no rows of numbers. The last is {listing(sheet.rows[-1])[:80]!r}.")
     top, headed = _top(sheet, header)
     notes = [*sheet.notes, *[f"left out the title: row {listing(sheet.numbers[:top])}"] * (top > 0)]
     body = sheet._replace(rows=sheet.rows[top + headed :], numbers=sheet.numbers[top + headed :])
     if not body.rows:
-        raise ValueError("There are no rows of data below the header.")
+        raise ReadError("There are no rows of data below the header.")
     width, names = _usual_extent(body.rows), None
     if headed:
         names = [tidy(name) for name in _uncommented(sheet.rows[top], sheet.separator)]
         if len(names) == width - 1 and all(row[0] == str(n) for n, row in enumerate(body.rows, 1)):
             names.insert(0, "")  # R gives its row names no heading
         if sheet.separator and (len(names) < width or (sheet.separator == " " and len(names) > width)):
-            raise ValueError(
+            raise ReadError(
                 f"The header in row {sheet.numbers[top]} has {len(names)} cells, but the rows below have "
                 f"{width}. Put quotes round any cell that holds {sheet.separator!r}."
             )
         width = max(width, len(names))
         names += [""] * (width - len(names))
-    columns = list(
-        zip(*(row if len(row) >= width else row + ("",) * (width - len(row)) for row in body.rows))
-    )
-    return Table(names, columns[:width], body.numbers, _misfits(body, width), notes)
+    columns = list(zip(*(row[:width] + ("",) * (width - len(row)) for row in body.rows)))
+    return Table(names, columns, body.numbers, _misfits(body, width), notes, sheet.uncalculated)

@@ -1,17 +1,15 @@
-"""Delimited text and workbooks, as rows of cells."""
+"""Delimited text and ARFF, as rows of cells."""
 
 import csv
 import io
-import warnings
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from toolkit.files.cells import is_number
-from toolkit.files.data import listing
+from toolkit.files.data import ReadError, check_limit
 
 MAX_CELLS = 50_000_000
 """Cells are strings while they are read, and take ten times the room of the numbers."""
@@ -30,21 +28,18 @@ class Sheet(NamedTuple):
     numbers: list[int]
     separator: str = ""
     notes: tuple[str, ...] = ()
+    uncalculated: tuple[int, ...] = ()
+    """The columns with formulas whose values the workbook lacks."""
 
 
-def _check_cells(cells: int) -> None:
-    if cells > MAX_CELLS:
-        raise ValueError(f"The table is past the limit of {MAX_CELLS:,} cells. Use fewer rows or columns.")
-
-
-def _collect(numbered: Iterable[tuple[int, Row]], separator: str = "") -> Sheet:
+def collect(numbered: Iterable[tuple[int, Row]], separator: str = "") -> Sheet:
     sheet, widest = Sheet([], [], separator), 0
     for number, row in numbered:
         if any(row):
             sheet.rows.append(row)
             sheet.numbers.append(number)
             widest = max(widest, len(row))
-            _check_cells(len(sheet.rows) * widest)
+            check_limit(len(sheet.rows) * widest, MAX_CELLS, "cells")
     return sheet
 
 
@@ -61,7 +56,7 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Row]]:
             yield start, tuple(map(str.strip, row))
             start = reader.line_num + 1
     except csv.Error as error:
-        raise ValueError(f"Row {start} seems to open a quote that it does not close: {error}.") from None
+        raise ReadError(f"Row {start} seems to open a quote that it does not close: {error}.") from None
 
 
 def _merit(lines: list[str], separator: str) -> tuple[int, int, int]:
@@ -78,51 +73,25 @@ def from_text(text: str) -> Sheet:
     sample = list(islice((line for line in io.StringIO(text[:1_000_000]) if line.strip()), SAMPLE))
     merits = {separator: _merit(sample[len(sample) // 2 :], separator) for separator in SEPARATORS}
     separator = max(merits, key=lambda separator: merits[separator][:2])
-    _check_cells(min(text.count("\n") * merits[separator][2], len(text) // 2))
-    return _collect(_split(io.StringIO(text), separator), separator)
+    check_limit(min(text.count("\n") * merits[separator][2], len(text) // 2), MAX_CELLS, "cells")
+    return collect(_split(io.StringIO(text), separator), separator)
 
 
-def _cell(value: Any) -> str:
-    """A workbook's value as text. The exponent keeps 1.234 from being taken for a thousand and more."""
+def to_cell(value: Any) -> str:
+    """A typed value as text. The exponent keeps 1.234 from being taken for a thousand and more."""
     if isinstance(value, float):
         return repr(value) if "e" in repr(value) else f"{value!r}e0"
     return "" if value is None else str(value).strip()
 
 
-def _rows(worksheet: Any) -> Iterator[tuple[int, Row]]:
-    worksheet.reset_dimensions()  # some programs record the wrong ones
-    return enumerate((tuple(map(_cell, row)) for row in worksheet.iter_rows(values_only=True)), 1)
+def from_arff(text: str) -> Sheet:
+    import arff
 
-
-def _holds_table(worksheet: Any) -> bool:
-    filled = ([cell for cell in row if cell] for _, row in islice(_rows(worksheet), SAMPLE))
-    return sum(len(cells) > 1 and any(map(is_number, cells)) for cells in filled) > 1
-
-
-def _choose(book: Any, name: str | None) -> Any:
-    if name is None:
-        tables = [each for each in book.worksheets if each.sheet_state == "visible" and _holds_table(each)]
-        if len(tables) > 1:
-            raise ValueError(
-                f"Several sheets hold data: {listing(t.title for t in tables)}. Choose one with --sheet."
-            )
-        return (tables or book.worksheets)[0]
-    if name not in book.sheetnames:
-        raise ValueError(f"There is no sheet {name!r}. The sheets are {listing(book.sheetnames)}.")
-    return book[name]
-
-
-def from_workbook(path: Path, name: str | None) -> Sheet:
-    import openpyxl
-
-    # Its warnings are about styles and extensions, which are not read.
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore", category=UserWarning):
-        try:
-            with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
-                worksheet = _choose(book, name)
-                notes = (f"read sheet {worksheet.title}",) if len(book.sheetnames) > 1 else ()
-                return _collect(_rows(worksheet))._replace(notes=notes)
-        except ValueError:
-            raise
-        except Exception as error:  # a damaged file fails in the zip, XML or workbook layer
-            raise ValueError(f"The file is not a readable .xlsx workbook: {error}.") from None
+    starts = [line.lstrip()[:1] for line in text.split("\n")]
+    numbers = [number for number, start in enumerate(starts, 1) if start not in ("", "%", "@")]
+    check_limit(len(numbers) * starts.count("@"), MAX_CELLS, "cells")
+    # To Weka an integer attribute is any number, but the library would cut off its fraction.
+    loaded = arff.loads(re.sub(r"(?im)^(@attribute\s.*\s)integer *$", r"\1numeric", text))
+    rows = [tuple(to_cell(value) or "?" for value in row) for row in loaded["data"]]
+    header = tuple(name for name, _ in loaded["attributes"])
+    return Sheet([header, *rows], [0, *numbers[-len(rows) :]])

@@ -148,7 +148,7 @@ def test_libsvm(libsvm, text):
 
 
 def test_libsvm_row_of_zeros_and_a_dropped_feature(libsvm):
-    data = libsvm("0\n\n1 1:5 3:6\n", drop=2)
+    data = libsvm("0 # none\n\n1 1:5 3:6\n", drop=2)
     assert (data.X.tolist(), data.features, data.rows.tolist()) == ([[0, 0], [5, 6]], ["x1", "x3"], [1, 3])
 
 

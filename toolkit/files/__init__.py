@@ -19,8 +19,10 @@ MAX_BYTES = 1_000_000_000
 
 UNREAD = """.xls .xlsb .ods .numbers .json .jsonl .xml .html .pdf .docx .parquet .feather .arrow .h5 .hdf5
     .npy .pkl .pickle .rds .rda .rdata .sav .dta .sas7bdat .db .sqlite .zip .tar .tgz .xz .zst .7z .rar"""
+"""Refused by name: taken for text, they would get a message that hides the cause."""
 
 SAVING = {".mat": " Save it with -v7.", ".npz": " Save it with np.savez, and text labels with .astype(str)."}
+"""The usual remedy where a library refuses a file."""
 
 
 def _load(file: IO[bytes], suffix: str, request: Request) -> Data | sheets.Sheet:

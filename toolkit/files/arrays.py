@@ -15,7 +15,7 @@ from toolkit.tables import listing
 MAX_FEATURES = 1_000_000
 """Each feature is given a name."""
 
-LIBSVM = re.compile(r"(?m)(\s|#.*|[-+.\de]+\s*$)*+[-+.\de]+([ \t]+(qid|\d+):[^\s:,;|]*)+[ \t]*(#|$)")
+LIBSVM = re.compile(r"(?im)(\s|#.*|[-+.\de]+\s*(#.*|$))*+[-+.\de]+([ \t]+(qid|\d+):[^\s:,;|]*)+[ \t]*(#|$)")
 """Comments and labels alone, and then a line of the form `label index:value …`."""
 
 

@@ -1,8 +1,8 @@
-"""Tables for a terminal, a notebook, Markdown and LaTeX."""
+"""Lists and tables for a terminal, a notebook, Markdown and LaTeX."""
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,24 @@ SHOWN = 200
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {c: "\\" + c for c in "&%$#_{}"}
+
+_CONTROLS = {*range(32), *range(127, 160), 0xFFFE, 0xFFFF} - {ord("\n")}
+"""What a terminal would obey, or XML forbids."""
+_ESCAPES = {code: f"\\x{code:02x}" if code < 256 else f"\\u{code:04x}" for code in _CONTROLS}
+
+
+def printable(text: str) -> str:
+    """`text` with its control characters spelled out."""
+    return text.translate(_ESCAPES)
+
+
+def listing(items: Iterable[Any], most: int = 10) -> str:
+    texts = [str(item) for item in items]
+    return ", ".join(texts[:most]) + f", … ({len(texts):,} in all)" * (len(texts) > most)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def markdown_text(text: str) -> str:
@@ -21,7 +39,7 @@ def markdown_text(text: str) -> str:
 def _cell(value: Any) -> str:
     if value is None:
         return ""
-    return f"{value + 0.0:.6g}" if isinstance(value, float) else str(value)
+    return f"{value + 0.0:.6g}" if isinstance(value, float) else printable(str(value))
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,7 +60,7 @@ class Table:
         rows = self.rows
         if limit and len(rows) > limit:
             rows = [*rows[: limit // 2], ("…",) * len(self.columns), *rows[-limit // 2 :]]
-        return [list(self.columns), *([_cell(value) for value in row] for row in rows)]
+        return [[_cell(value) for value in row] for row in (self.columns, *rows)]
 
     def to_text(self, limit: int | None = None) -> str:
         cells = self._cells(limit)

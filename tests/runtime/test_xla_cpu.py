@@ -1,4 +1,4 @@
-"""Each undocumented hint still takes effect. These read the compiled module, since time is no test."""
+"""Each undocumented hint still takes effect. These look at what was compiled, since time is no test."""
 
 import re
 
@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import toolkit as tk
+from toolkit.descent import steps
 from toolkit.runtime import Ordinary, cache, xla_cpu
 
 pytestmark = pytest.mark.skipif(jax.default_backend() != "cpu", reason="the hints are for a CPU")
@@ -21,24 +22,16 @@ def module(cold, monkeypatch):
     return lambda call: (call(), texts[-1].as_text())[1]
 
 
-def loops_left_to_the_runtime(text):
-    """How many `while` loops XLA steps through one operation at a time, counting from the entry."""
-    computations = {block.split()[block.startswith("ENTRY")]: block for block in text.strip().split("\n\n")}
-
-    def count(block):
-        loops = 0
-        for line in block.splitlines()[1:]:
-            # A hinted call is compiled whole if its callee is the loop, or before 0.12 in any case.
-            whole = "xla_cpu_small_call" in line and (xla_cpu._BEFORE_0_12 or "inlineable" not in line)
-            if " fusion(" not in line and not whole:
-                callees = re.findall(
-                    r"(?:body|to_apply|branch_computations)=\{?((?:%[\w.\-]+(?:, )?)+)", line
-                )
-                names = [name for group in callees for name in re.findall(r"%[\w.\-]+", group)]
-                loops += (" while(" in line) + sum(count(computations[name]) for name in names)
-        return loops
-
-    return count(next(block for block in computations.values() if block.startswith("ENTRY")))
+def dispatches(train, features, folder, **options):
+    """How many operations XLA's runtime starts in one pass over 20,000 rows, by the profiler's count."""
+    X = np.random.default_rng(0).normal(size=(20_000, features))
+    train(X, X[:, 0] > 0, max_epochs=1, **options)
+    with jax.profiler.trace(folder):
+        train(X, X[:, 0] > 0, max_epochs=1, **options)
+    profile = jax.profiler.ProfileData.from_file(str(next(folder.rglob("*.xplane.pb"))))
+    return sum(
+        "fusion" in event.name for plane in profile.planes for line in plane.lines for event in line.events
+    )
 
 
 @pytest.mark.parametrize(
@@ -46,20 +39,25 @@ def loops_left_to_the_runtime(text):
     [
         (tk.perceptron, 20, {}),
         (tk.perceptron, 784, {"record": False}),
-        (tk.lms, 100, {}),
-        (tk.lms, 784, {"threshold": 1e-9}),
+        (tk.lms, 200, {"seed": 1, "threshold": 1e-99}),
+        (tk.averaged_perceptron, 100, {}),
+        (tk.pegasos, 100, {}),
+        (tk.winnow, 100, {}),
     ],
 )
-def test_a_pass_is_compiled_as_one_function(module, train, features, options):
-    X = np.random.default_rng(0).normal(size=(5000, features))
-    text = module(lambda: train(X, X[:, 0] > 0, max_epochs=1, **options))
-    assert loops_left_to_the_runtime(text) <= 1  # the loop over passes
+def test_a_pass_is_compiled_as_one_function(train, features, options, tmp_path):
+    assert 0 < dispatches(train, features, tmp_path, **options) < 300
 
 
-def test_without_the_hint_it_is_not(module, monkeypatch):
-    monkeypatch.setattr(xla_cpu, "_is_plain", lambda jaxpr: False)
-    X = np.random.default_rng(0).normal(size=(5000, 100))
-    assert loops_left_to_the_runtime(module(lambda: tk.lms(X, X[:, 0] > 0, max_epochs=1))) == 2
+@pytest.mark.parametrize("part", ["hint", "groups"])
+def test_without_either_part_it_is_not(part, cold, monkeypatch, tmp_path):
+    if part == "hint":
+        monkeypatch.setattr(xla_cpu, "set_xla_metadata", lambda value, **hints: value)
+    elif xla_cpu._BEFORE_0_12:
+        pytest.skip("this compiler needs no groups")
+    else:
+        monkeypatch.setattr(steps, "grouped", lambda function: function)
+    assert dispatches(tk.pegasos, 100, tmp_path) > 20_000
 
 
 def sums(A):
@@ -81,8 +79,10 @@ def test_sums_are_single_kernels_and_products_go_to_the_library(module):
 def test_the_compiler_knows_every_option(solver):
     lowered = jax.jit(jnp.sin).lower(1.0)
     assert lowered.compile(xla_cpu.compiler_options(solver))(0.0) == 0
-    with pytest.raises(jax.errors.JaxRuntimeError, match="No such compile option"):
-        lowered.compile({"xla_cpu_no_such_option": 1})
+
+
+def test_an_option_that_the_compiler_has_dropped_is_left_out():
+    assert xla_cpu.compile_with(jax.jit(jnp.cos).lower(1.0), {"xla_cpu_no_such_option": 1})(0.0) == 1
 
 
 def test_padded_data_are_read_in_place():

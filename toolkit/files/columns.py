@@ -8,7 +8,7 @@ import numpy as np
 
 from toolkit.files.cells import decimal_mark, is_missing, is_text, to_labels, to_numbers
 from toolkit.files.data import FEW_CLASSES, Data, ReadError, Request, find_column, find_columns, finish
-from toolkit.files.layout import LABEL_NAMES, Table, find_table
+from toolkit.files.layout import LABEL_NAMES, Grid, find_table
 from toolkit.files.sheets import SAMPLE, Row, Sheet
 from toolkit.tables import listing
 
@@ -19,7 +19,7 @@ BLOCK = 1024
 """A row's cells lie together in memory, so columns are read quickest this many rows at a time."""
 
 
-def _names(table: Table) -> list[str]:
+def _names(table: Grid) -> list[str]:
     """A distinct name for each column. One with no heading is x and its number."""
     given = table.header or [""] * len(table.columns)
     names = [name or f"x{number}" for number, name in enumerate(given, 1)]
@@ -51,7 +51,7 @@ def _could_be_label(column: Row) -> bool:
     return discrete and len(classes) < len(column) and len(classes) <= max(FEW_CLASSES, len(column) / 2)
 
 
-def _find_label(table: Table, names: list[str], free: list[int]) -> int:
+def _find_label(table: Grid, names: list[str], free: list[int]) -> int:
     """The column named as a label, else the only one of text or of two values, unless the last could be."""
     columns, headings = table.columns, [heading.lower() for heading in table.header or names]
     candidates = named = [i for i in free if headings[i] in LABEL_NAMES]
@@ -75,13 +75,13 @@ def _find_label(table: Table, names: list[str], free: list[int]) -> int:
     raise ReadError(f"It is not clear which column is the label: {shown}.", "Choose one with label=.")
 
 
-def _check_formulas(table: Table, names: list[str], used: Container[int]) -> None:
+def _check_formulas(table: Grid, names: list[str], used: Container[int]) -> None:
     if stale := [f"{i + 1} ({names[i]})" for i in table.uncalculated if i in used]:
         problem = f"The formulas have not been calculated in column {listing(stale)}."
         raise ReadError(problem, "Open the workbook in a spreadsheet program, recalculate it and save it.")
 
 
-def _choose(table: Table, names: list[str], request: Request) -> tuple[int, list[int]]:
+def _choose(table: Grid, names: list[str], request: Request) -> tuple[int, list[int]]:
     """The label and the features. The table gains notes on the other columns."""
     label = None if request.label is None else find_column(request.label, names)
     listed = [] if request.features is None else find_columns(request.features, names)
@@ -106,7 +106,7 @@ def _choose(table: Table, names: list[str], request: Request) -> tuple[int, list
     return label, [i for i in features if i != label and i not in left_out]
 
 
-def _match(table: Table, names: list[str], like: Data) -> tuple[int, list[int]]:
+def _match(table: Grid, names: list[str], like: Data) -> tuple[int, list[int]]:
     """The label and features of `like`: by name if both files have a header, and otherwise by position."""
     if not (table.header and like.header):
         if len(names) != len(like.columns):
@@ -118,7 +118,7 @@ def _match(table: Table, names: list[str], like: Data) -> tuple[int, list[int]]:
     return places[like.label], [places[name] for name in like.features]
 
 
-def _check_first_row(table: Table, label: int | None = None) -> None:
+def _check_first_row(table: Grid, label: int | None = None) -> None:
     """Refuse to guess where a first row of numbers may be a header: 0, 1, 2, …, or a class of its own."""
     first = [column[0] for column in table.columns if column[0]]
     doubtful = len(first) > 2 and first == [str(i) for i in range(len(first))]

@@ -14,7 +14,7 @@ LABEL_NAMES = ("label", "class", "target")
 TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
-class Table(NamedTuple):
+class Grid(NamedTuple):
     header: list[str] | None
     columns: list[Row]
     numbers: list[int]
@@ -104,7 +104,7 @@ def _misfits(sheet: Sheet, width: int) -> dict[int, str]:
     return misfits
 
 
-def find_table(sheet: Sheet, header: bool | None) -> Table:
+def find_table(sheet: Sheet, header: bool | None) -> Grid:
     if not sheet.rows:
         raise ReadError("The file is empty.")
     if not any(is_number(cell) for row in sheet.rows for cell in row):
@@ -127,4 +127,4 @@ def find_table(sheet: Sheet, header: bool | None) -> Table:
         width = max(width, len(names))
         names += [""] * (width - len(names))
     columns = list(zip(*(row[:width] + ("",) * (width - len(row)) for row in body.rows)))
-    return Table(names, columns, body.numbers, _misfits(body, width), notes, sheet.uncalculated)
+    return Grid(names, columns, body.numbers, _misfits(body, width), notes, sheet.uncalculated)

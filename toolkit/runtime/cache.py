@@ -77,7 +77,7 @@ def _compile(program: Program, device: Any) -> Any:
     inputs = [jax.ShapeDtypeStruct(*array) for array in program.arrays]
     with tracing_for(cpu=cpu), jax.default_device(device):
         lowered = jax.jit(flat).lower(*inputs)
-    return lowered.compile(xla_cpu.compiler_options(program.solver) if cpu else None)
+    return xla_cpu.compile_with(lowered, xla_cpu.compiler_options(program.solver) if cpu else {})
 
 
 def _dumps(value: Any, codes: dict[str, Code]) -> bytes:

@@ -46,9 +46,23 @@ def compiler_options(solver: bool) -> dict[str, Any]:
         "xla_disable_hlo_passes": "tree_reduction_rewriter",  # it makes three kernels of each sum
         "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT",  # its sums are slower
     }
-    if solver and _BEFORE_0_12:  # on its hundreds of light kernels these only slow the compiling
+    if solver and jax.__version_info__ < (
+        0,
+        11,
+    ):  # on its hundreds of light kernels these only slow the compiling
         options["xla_cpu_use_fusion_emitters"] = False
     return options
+
+
+def compile_with(lowered: Any, options: dict[str, Any]) -> Any:
+    """Options come and go between releases of XLA. One that it does not know is left out."""
+    try:
+        return lowered.compile(options)
+    except jax.errors.JaxRuntimeError as error:
+        known = {name: value for name, value in options.items() if name not in str(error)}
+        if known == options:
+            raise
+        return compile_with(lowered, known)
 
 
 def aligned_zeros(shape: tuple[int, ...]) -> np.ndarray:

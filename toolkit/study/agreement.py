@@ -10,7 +10,7 @@ from toolkit import criteria, symbolic
 from toolkit.algorithms.perceptrons import perceptron
 from toolkit.descent.run import Run
 from toolkit.plot import data_space, style
-from toolkit.study.sheet import Part, Sheet, boundary, formula, number, table, vector
+from toolkit.study.sheet import Panels, Part, boundary, formula, number, table, vector
 
 FIGURES = ("one_update.png",)
 
@@ -45,7 +45,7 @@ def witnesses() -> list[Witness]:
 
 
 def _figure(cases: list[Witness]) -> bytes:
-    sheet = Sheet(1, len(cases))
+    sheet = Panels(1, len(cases))
     for ax, case in zip(sheet.panels, cases):
         (before, after), rows = case.weights, case.watched + 1
         ax.set(xlim=(-3, 3), ylim=(-3, 3))

@@ -9,7 +9,7 @@ from toolkit.dual.fit import Fit
 from toolkit.dual.svm import svm
 from toolkit.plot import data_space
 from toolkit.results import Status, equation
-from toolkit.study.sheet import Part, Sheet, number, table, vector
+from toolkit.study.sheet import Panels, Part, number, table, vector
 
 FIGURES = ("svm.png", "not_separable.png")
 
@@ -70,7 +70,7 @@ def solve() -> Fits:
     )
 
 
-def _panel(sheet: Sheet, ax: Any, trained: Trained, title: str, limits: tuple[float, float]) -> None:
+def _panel(sheet: Panels, ax: Any, trained: Trained, title: str, limits: tuple[float, float]) -> None:
     _, X, labels, fit = trained
     ax.set(xlim=limits, ylim=limits)
     entries, _ = data_space.draw(
@@ -86,7 +86,7 @@ def _figures(fits: Fits) -> dict[str, bytes]:
         (fits.penalized[-1], f"k = {POINTS}, offset in the norm"),
         (fits.line, f"k = {POINTS}, a straight line"),
     ]
-    growing, failing = Sheet(4, 3, head=0.35), Sheet(1, 2, gap=1.6, head=0.35)
+    growing, failing = Panels(4, 3, head=0.35), Panels(1, 2, gap=1.6, head=0.35)
     for ax, (trained, title) in zip(growing.panels, panels, strict=True):
         _panel(growing, ax, trained, title, (-12, 12))
     for ax, trained in zip(failing.panels, fits.failing[-2:]):

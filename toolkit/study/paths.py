@@ -14,7 +14,7 @@ from toolkit.algorithms.perceptrons import perceptron
 from toolkit.criteria import Criterion
 from toolkit.descent.run import Run
 from toolkit.plot import data_space, learning, style, weight_space
-from toolkit.study.sheet import Part, Sheet, boundary, formula, number, table, vector
+from toolkit.study.sheet import Panels, Part, boundary, formula, number, table, vector
 from toolkit.surfaces import Landscape, evaluate, landscape
 from toolkit.symbolic import formulas
 
@@ -76,7 +76,7 @@ def _land(name: str, **plane: Any) -> Landscape:
 
 def criteria_figure() -> bytes:
     """Every criterion on the slice through the least-squares solution."""
-    sheet, height = Sheet(2, 3, gap=1.55), round(BEST[2], 9)
+    sheet, height = Panels(2, 3, gap=1.55), round(BEST[2], 9)
     *panels, ax = sheet.panels
     for panel, (name, named), colour, dashes in zip(
         panels, CRITERIA.items(), style.RUN_COLOURS, ("-", "-", "-.", "--", ":")
@@ -92,7 +92,7 @@ def criteria_figure() -> bytes:
 
 
 def _path_figure(name: str, runs: Mapping[str, Run], closest: Landscape) -> bytes:
-    sheet = Sheet(2, 3, gap=1.55)
+    sheet = Panels(2, 3, gap=1.55)
     first, curve, result, *others = sheet.panels
     slices = [_land(name, around=list(runs.values()), axes=axes) for axes in combinations(range(3), 2)]
     for ax, land in zip([first, *others], [closest, *slices]):

@@ -42,7 +42,7 @@ def boundary(ax: Any, a: np.ndarray, **look: Any) -> Any:
     return ax.axline(foot, foot + np.array([-a[2], a[1]]), **look)
 
 
-class Sheet:
+class Panels:
     """Square panels over one legend. The layout is fixed, since solving for one doubles the drawing time."""
 
     def __init__(self, rows: int, columns: int, *, gap: float = 0.8, head: float = 0.55) -> None:

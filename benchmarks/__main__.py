@@ -6,14 +6,15 @@ import sys
 from collections import defaultdict
 from statistics import geometric_mean
 
-from benchmarks import descent, interfaces, svm
+from benchmarks import descent, interfaces, startup, svm
 from benchmarks.harness import Measure, measure
 
-GROUPS = descent.GROUPS | svm.GROUPS | interfaces.GROUPS
+GROUPS = descent.GROUPS | svm.GROUPS | interfaces.GROUPS | startup.GROUPS
 
 
 def _line(side: Measure) -> str:
     answer = f"  objective {side.answer:.10g}" if isinstance(side.answer, float) else ""
+    answer += f"  {side.answer} shapes" if isinstance(side.answer, int) else ""
     times = f"first {side.first * 1e3:9.1f} ms  warm {side.warm * 1e3:9.2f} ms"
     return f"    {side.name:22} {times}  peak {side.megabytes:5.0f} MB{answer}"
 
@@ -26,7 +27,9 @@ def main() -> int:
     if unknown := set(arguments.groups) - GROUPS.keys():
         parser.error(f"there is no group {unknown.pop()!r}")
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["benchmarks.descent", "benchmarks.svm", "benchmarks.interfaces"])
+    context.set_forkserver_preload(
+        ["benchmarks.descent", "benchmarks.svm", "benchmarks.interfaces", "benchmarks.startup"]
+    )
     disagreements = 0
     with context.Pool(1, maxtasksperchild=1) as pool:
         for group in arguments.groups or GROUPS:

@@ -1,7 +1,9 @@
 """Times each side of a case in a fresh process, so that its first call and its peak memory are its own."""
 
+import os
 import resource
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,6 +31,11 @@ def no_worse(ours: Any, theirs: Any) -> bool:
     return bool(np.all(ours <= theirs + 1e-9 * np.abs(theirs)) and np.allclose(ours, theirs, rtol=0.05))
 
 
+def different_jobs(ours: Any, theirs: Any) -> bool:
+    """The two sides do different work, so there is no answer to compare."""
+    return True
+
+
 @dataclass(frozen=True)
 class Case:
     label: str
@@ -48,6 +55,8 @@ class Measure(NamedTuple):
 
 
 def measure(case: Case, index: int, seed: int) -> Measure:
+    cache = tempfile.TemporaryDirectory()  # so that the first call is the first ever
+    os.environ["XDG_CACHE_HOME"] = cache.name
     sides = case.build(np.random.default_rng(seed), *case.arguments)
     name, side = list(sides.items())[index]
     times: list[float] = []

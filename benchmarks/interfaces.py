@@ -1,9 +1,5 @@
-"""Small calls, the estimators, the command line, and growth with size."""
+"""Small calls, the estimators, and growth with size."""
 
-import json
-import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -16,15 +12,8 @@ from sklearn.datasets import load_digits
 from sklearn.svm import SVC
 
 import toolkit as tk
-from benchmarks.harness import Case, Side, linear_data
+from benchmarks.harness import Case, Side, different_jobs, linear_data
 from benchmarks.svm import clusters, within_their_tolerance
-
-COMMAND = "import sys; from toolkit.cli import main; sys.exit(main())"
-SCRIPT = """
-import sys, pandas, sklearn.svm
-table = pandas.read_csv(sys.argv[1])
-print(sklearn.svm.SVC(kernel="linear").fit(table.drop(columns="label"), table["label"]).coef_[0].tolist())
-"""
 
 
 def small(rng: Generator, method: str, rows: int) -> dict[str, Side]:
@@ -55,43 +44,10 @@ def estimator(rng: Generator, step: str) -> dict[str, Side]:
     return {"toolkit": side(tk.estimators.SVC(**pairwise)), "scikit-learn": side(SVC(**pairwise))}  # type: ignore[arg-type]
 
 
-def _save(folder: str, X: Any, signs: Any) -> Path:
+def save_csv(folder: str, X: Any, signs: Any) -> Path:
     path, header = Path(folder, f"{len(X)}.csv"), ",".join([*(f"x{i}" for i in range(X.shape[1])), "label"])
     np.savetxt(path, np.c_[X, signs], fmt="%.6g", delimiter=",", header=header, comments="")
     return path
-
-
-def command(rng: Generator, name: str) -> dict[str, Side]:
-    folder = tempfile.TemporaryDirectory()
-
-    def python(*arguments: Any, cache: str | None = None) -> str:
-        environment = os.environ | {"XDG_CACHE_HOME": cache or folder.name}
-        call = [sys.executable, "-c", *map(str, arguments)]
-        return subprocess.run(call, env=environment, capture_output=True, text=True, check=True).stdout
-
-    if name == "study":  # a new cache each time, for a cold start
-        return {
-            "toolkit": Side(
-                lambda: python(
-                    COMMAND,
-                    "study",
-                    "--out",
-                    Path(folder.name, "out"),
-                    cache=tempfile.mkdtemp(dir=folder.name),
-                )
-            ),
-            "importing its libraries": Side(lambda: python("import jax, sympy, matplotlib.pyplot")),
-        }
-    path = _save(folder.name, *linear_data(rng, 150, 4, 0.05))
-    return {
-        "toolkit": Side(
-            lambda: python(COMMAND, "fit", path, "--C", 1, "--json"),
-            lambda text: np.array(json.loads(text)[0]["weights"]),
-        ),
-        "pandas and scikit-learn": Side(
-            lambda: python(SCRIPT, path), lambda text: np.array(json.loads(text))
-        ),
-    }
 
 
 def growth(rng: Generator, work: str) -> dict[str, Side]:
@@ -103,7 +59,7 @@ def growth(rng: Generator, work: str) -> dict[str, Side]:
         if rows not in inputs:
             X, signs = linear_data(rng, rows, 20, 0.05)
             fit = tk.svm(*clusters(rng, 2000, 20, 0.03), C=1, kernel="rbf") if work == "prediction" else None
-            inputs[rows] = X, signs, _save(folder.name, X, signs) if work == "file reading" else fit
+            inputs[rows] = X, signs, save_csv(folder.name, X, signs) if work == "file reading" else fit
         X, signs, source = inputs[rows]
         return {
             "descent": lambda: tk.perceptron(X, signs, max_epochs=20).a,
@@ -113,11 +69,6 @@ def growth(rng: Generator, work: str) -> dict[str, Side]:
         }[work]()
 
     return {"toolkit": Side(lambda: call(50_000)), "ten times the rows": Side(lambda: call(500_000))}
-
-
-def different_jobs(ours: Any, theirs: Any) -> bool:
-    """The two sides do different work, so there is no answer to compare."""
-    return True
 
 
 GROUPS = {
@@ -135,10 +86,6 @@ GROUPS = {
     "estimator": [
         Case(f"SVC.{step} on digits", estimator, (step,), within_their_tolerance)
         for step in ("fit", "predict")
-    ],
-    "command": [
-        Case("toolkit fit on a CSV of 150 rows, whole process", command, ("fit",), within_their_tolerance),
-        Case("toolkit study, cold", command, ("study",), different_jobs),
     ],
     "growth": [
         Case(f"{work}, 50,000 × 20", growth, (work,), different_jobs)

@@ -157,6 +157,8 @@ def check_labels(labels: Any, rows: int, positive: Any = None) -> tuple[Array, C
 
 def check_number(value: Any, name: str, *, zero: bool = False, infinite: bool = False) -> Array:
     """A positive number as a float, so that 1 and 1.0 share their compiled code."""
+    if type(value) in (int, float) and 0 < value < LARGEST:
+        return float(value)
     kind = "zero or positive" if zero else "positive"
     if isinstance(value, jax.core.Tracer) and value.shape == ():
         return value
@@ -179,6 +181,8 @@ def check_count(value: Any, name: str, least: int = 1) -> int:
 
 def check_vector(values: Any, name: str, length: int, meaning: str, *, scalar: bool = False) -> Array:
     """`length` finite numbers. With `scalar`, one number stands for them all."""
+    if scalar and type(values) in (int, float) and abs(values) < LARGEST:
+        return np.full(length, float(values))
     traced = is_traced(values)
     array: Array = jnp.asarray(values) if traced else _numbers(values, name)
     if array.shape != (length,) and not (scalar and array.shape == ()):

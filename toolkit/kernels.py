@@ -84,9 +84,9 @@ class Kernel:
         far = self.gamma * reach > (self.eps or jnp.finfo(A.dtype).eps) ** -DIGITS_TO_LOSE
         return lax.cond(far, partial(compute, True), partial(compute, False), A, B)
 
-    def gram(self, A: Array, B: Array) -> Array:
-        """k(a, b) for every row a of A and b of B."""
-        return self._accurately(self._gram, A, B)
+    def gram(self, A: Array, B: Array, constant: Array = 0.0) -> Array:
+        """k(a, b) + constant, for every row a of A and b of B."""
+        return self._accurately(lambda *args: self._gram(*args) + constant, A, B)
 
     def diagonal(self, X: Array) -> Array:
         """k(x, x) for every row."""

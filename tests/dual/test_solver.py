@@ -1,5 +1,8 @@
 """Each of the solver's routes, checked by recomputing its claims with scikit-learn's kernels."""
 
+from fractions import Fraction
+
+import jax
 import numpy as np
 import pytest
 from sklearn.metrics.pairwise import pairwise_kernels
@@ -7,6 +10,7 @@ from sklearn.svm import SVC
 
 import toolkit as tk
 from toolkit import Status
+from toolkit.dual.spaces import Features
 
 
 def sample(rows, features, flipped=0.05):
@@ -126,3 +130,11 @@ def test_a_hard_margin_on_many_rows(kernel):
     np.testing.assert_allclose(
         fit.witness * signs @ (tk.datasets.quadratic(X) if kernel == "poly" else X), 0, atol=1e-12
     )
+
+
+def test_clashing_rows_at_a_huge_c_cancel_exactly(x64):
+    rng = np.random.default_rng(0)
+    X, u = np.tile(rng.normal(size=(8, 3)), (2, 1)), np.repeat([1e12, -1e12], 8) + rng.normal(size=16)
+    exact = [float(sum(Fraction(a) * Fraction(x) for a, x in zip(u, column))) for column in X.T]
+    lifted = jax.jit(lambda X, u: Features.of(X, X[0]).lift_closely(u))(X, u)
+    assert abs(u @ X - exact).max() > 1e-6 > 1e-9 > abs(lifted - np.array(exact)).max()

@@ -36,10 +36,9 @@ def _following(problem: Problem) -> Solution:
 
     u += _change(jnp.where((u != 0) & ~free, fixed.signs * problem.bounds, 0))
     for _ in range(REFINEMENTS):
-        d, _, db, delta = step(
-            _change(space.lift(u) - primal), _change(-space.scores(primal) - offset), _change(-u.sum())
-        )
-        u, primal, offset = u + delta, primal + d, offset + db
+        drift = _change(space.lift(u) - primal)
+        d, _, db, delta = step(drift, _change(-space.scores(primal) - offset), _change(-u.sum()))
+        u, primal, offset = u + delta, primal + d + space.unseen(drift), offset + db
     scores = solution.scores + _change(space.scores(primal))
 
     # With no free row the offset is the middle of its range, and follows the rows at the two ends.

@@ -101,7 +101,7 @@ class Problem:
             )
         diagonal = self.kernel.diagonal(X) + constant
         if len(X) <= STORED_ROWS:
-            return Gram(K=self.kernel.gram(X, X) + constant, diagonal=diagonal)
+            return Gram(K=self.kernel.gram(X, X, constant), diagonal=diagonal)
         return Rows(X=X, kernel=self.kernel, constant=constant, diagonal=diagonal, filled=self.filled)
 
     def dual(self) -> Dual:

@@ -37,7 +37,7 @@ LIST_SAMPLE = 64
 def is_traced(*values: Any) -> bool:
     """For the input checks and the boundary alone."""
     sampled = [value[:LIST_SAMPLE] if isinstance(value, list) else value for value in values]
-    return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(sampled))
+    return any(issubclass(kind, jax.core.Tracer) for kind in set(map(type, jax.tree.leaves(sampled))))
 
 
 def float_type(X: Any) -> Any:

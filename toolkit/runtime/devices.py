@@ -10,7 +10,7 @@ import jax
 
 T = TypeVar("T")
 
-WORTH_A_GPU = 2e9
+WORTH_A_GPU = 1e10
 """The arithmetic, in parallel multiplications, below which a GPU's transfers and launches lose to a CPU."""
 
 _for_cpu = ContextVar("for_cpu", default=True)

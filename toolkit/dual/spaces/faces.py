@@ -32,6 +32,10 @@ class Base:
         """The σ that is exact along the most curved coordinate."""
         return 1 / jnp.maximum(self.diagonal.max(), self.least_curvature)
 
+    def unseen(self, primal: Array) -> Array:
+        """The part outside the rows' span, which a Newton step leaves out."""
+        return 0
+
     def quickened(self) -> Self:
         """The space for plain steps, which may trade digits for speed."""
         return self

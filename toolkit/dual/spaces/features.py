@@ -82,6 +82,9 @@ class Features(Base):
     def scores(self, primal: Array) -> Array:
         return self.X @ primal
 
+    def unseen(self, primal: Array) -> Array:
+        return 0 if self.basis is None else primal - self.basis @ (primal @ self.basis)
+
     def inner(self, primal: Array, other: Array, other_scores: Array) -> Array:
         return primal @ other
 
@@ -166,9 +169,7 @@ class Features(Base):
                 pulled if self.basis is None else pulled @ self.basis,
             ]
             solved = cho_solve((upper, False), right)
-            d = solved[1:]
-            if self.basis is not None:  # no row sees the rest of e, which passes through as it is
-                d = e + self.basis @ (d - e @ self.basis)
+            d = solved[1:] if self.basis is None else self.basis @ solved[1:]
             change = self.scores(d)
             return d, change, solved[0], jnp.where(free, length * (r - change - solved[0]), 0)
 

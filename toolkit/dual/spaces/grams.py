@@ -156,4 +156,4 @@ class Rows(_Kernelised):
         return self.effect(self.X, primal, (0, self.count))
 
     def block(self, rows: Array) -> Array:
-        return self.kernel.gram(self.X[rows], self.X[rows]) + self.constant.astype(self.X.dtype)
+        return self.kernel.gram(self.X[rows], self.X[rows], self.constant.astype(self.X.dtype))

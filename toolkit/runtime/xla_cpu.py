@@ -39,17 +39,24 @@ _in_tight_loop = ContextVar("in_tight_loop", default=False)
 
 
 def compiler_options(solver: bool) -> dict[str, Any]:
-    """For an ordinary call. A traced one is compiled as its caller says."""
+    """For an ordinary call. A traced one is compiled as its caller says.
+
+    A `solver` has hundreds of light kernels, on which XLA's greater efforts only slow the compiling.
+    """
     options: dict[str, Any] = {
         "xla_cpu_prefer_vector_width": 512,
         "xla_cpu_parallel_codegen_split_count": 4,  # each part takes memory maps, of which a process has few
         "xla_disable_hlo_passes": "tree_reduction_rewriter",  # it makes three kernels of each sum
         "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT",  # its sums are slower
     }
+    if solver:
+        options["xla_llvm_disable_expensive_passes"] = True
+    if solver and not jax.config.values["jax_disable_most_optimizations"]:
+        options["xla_backend_optimization_level"] = 1
     if solver and jax.__version_info__ < (
         0,
         11,
-    ):  # on its hundreds of light kernels these only slow the compiling
+    ):
         options["xla_cpu_use_fusion_emitters"] = False
     return options
 

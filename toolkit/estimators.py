@@ -1,7 +1,7 @@
 """The toolkit's classifiers as scikit-learn estimators."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import Any, Self
@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import gen_batches
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -20,13 +21,15 @@ from toolkit.algorithms.perceptrons import perceptron
 from toolkit.checks import check_size, check_vector
 from toolkit.descent.run import Run
 from toolkit.dual.svm import svm
-from toolkit.kernels import check_kernel
+from toolkit.kernels import QUERIES, check_kernel
 from toolkit.results import Classifier, Status
 
 __all__ = ["SVC", "CriterionClassifier", "Perceptron"]
 
 TINY_PAIR = 64
 """A pair of classes this small is solved exactly whatever `tol` allows, since that costs next to nothing."""
+BAND_SCORES = 2**22
+"""The most pair scores that `SVC` holds at once, 32 MB: their number grows as the square of the classes'."""
 
 
 class _Adapter(ClassifierMixin, BaseEstimator):
@@ -227,35 +230,65 @@ class SVC(_Adapter):
             raise AttributeError("coef_ exists only for a linear kernel.")
         return self._weights
 
-    def _pair_scores(self, X: Any) -> np.ndarray:
-        """One column per pair of classes, from one kernel product with all the support vectors."""
-        X = self._checked(X)
-        if self._weights is not None:
-            return X @ self._weights.T + self.intercept_
-        i, j = np.triu_indices(len(self.classes_), 1)
-        own = np.repeat(np.arange(len(self.classes_)), self.n_support_)[:, None]
-        coefficients = (own == i) * self.dual_coef_[j - 1].T + (own == j) * self.dual_coef_[i].T
+    def _pair_scores(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Each band of X's rows, and its scores with one row per pair of classes."""
+        first, second = np.triu_indices(len(self.classes_), 1)
         kernel = check_kernel(self.kernel, self.support_vectors_, self._gamma, self.degree, self.coef0)
-        return kernel.expansion(X, self.support_vectors_, coefficients) + self.intercept_
+        ends = self.n_support_.cumsum()
+        most = max(BAND_SCORES // len(first), 1)
+        height = max((size for size in QUERIES if size <= most), default=most)  # which needs no padding
+        for band in gen_batches(len(X), height):
+            points = X[band]
+            scores = np.repeat(self.intercept_[:, None], len(points), axis=1)
+            if self._weights is not None:
+                scores += self._weights @ points.T
+            else:
+                for code in np.flatnonzero(self.n_support_):
+                    own = slice(ends[code] - self.n_support_[code], ends[code])
+                    sums = kernel.expansion(points, self.support_vectors_[own], self.dual_coef_[:, own].T)
+                    scores[(first == code) | (second == code)] += sums.T  # in the order of dual_coef_'s rows
+            yield band, scores
 
-    def _tally(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each class's votes, and the sum of its scores."""
-        first, second = (np.eye(len(self.classes_))[side] for side in np.triu_indices(len(self.classes_), 1))
-        return (scores > 0) @ (first - second) + second.sum(0), scores @ (first - second)
+    def _net(self, values: np.ndarray) -> np.ndarray:
+        """For each class, the sum over the pairs where it is first, less the sum where it is second."""
+        count = len(self.classes_)
+        net, start = np.zeros((count, values.shape[1])), 0
+        for code in range(count - 1):
+            against_later = values[start : start + count - 1 - code]
+            net[code] += against_later.sum(0)
+            net[code + 1 :] -= against_later
+            start += len(against_later)
+        return net
+
+    def _votes(self, first_wins: np.ndarray) -> np.ndarray:
+        """How many pairs each class wins. Class k is second in k pairs, and `_net` takes off its losses."""
+        return self._net(first_wins) + np.arange(len(self.classes_))[:, None]
+
+    def _against_the_rest(self, scores: np.ndarray) -> np.ndarray:
+        votes, sums = self._votes(scores >= 0), self._net(scores)  # scikit-learn gives 0 to the first class
+        return votes + sums / (3 * (abs(sums) + 1))  # within a third of a vote, so that it only breaks ties
+
+    def _winners(self, scores: np.ndarray) -> np.ndarray:
+        if len(self.classes_) == 2:
+            return scores[0] >= 0
+        if self.break_ties:
+            return self._against_the_rest(scores).argmax(0)
+        return self._votes(scores > 0).argmax(0)  # LIBSVM gives 0 to the second class
 
     def decision_function(self, X: Any) -> np.ndarray:
-        scores = self._pair_scores(X)
-        if len(self.classes_) == 2:
-            return scores[:, 0]
-        if self.decision_function_shape == "ovo":
-            return scores
-        votes, sums = self._tally(scores)
-        return votes + sums / (3 * (abs(sums) + 1))  # within a third of a vote, so that it only breaks ties
+        X = self._checked(X)
+        by_class = self.decision_function_shape == "ovr" and len(self.classes_) > 2
+        result = np.empty((len(X), len(self.classes_ if by_class else self.intercept_)))
+        for band, scores in self._pair_scores(X):
+            result[band] = (self._against_the_rest(scores) if by_class else scores).T
+        return result[:, 0] if len(self.classes_) == 2 else result
 
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "intercept_")
         if self.break_ties and self.decision_function_shape == "ovo":
-            raise ValueError('break_ties needs decision_function_shape="ovr".')
-        if len(self.classes_) == 2 or self.break_ties:
-            return super().predict(X)
-        return self.classes_[self._tally(self._pair_scores(X))[0].argmax(1)]
+            raise ValueError('break_ties must be False when decision_function_shape is "ovo".')
+        X = self._checked(X)
+        codes = np.empty(len(X), int)
+        for band, scores in self._pair_scores(X):
+            codes[band] = self._winners(scores)
+        return self.classes_[codes]

@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from toolkit import criteria
 from toolkit.algorithms.gradient import descend
 from toolkit.algorithms.perceptrons import perceptron
-from toolkit.checks import check_size, check_vector
+from toolkit.checks import check_matrix, check_size, check_vector
 from toolkit.descent.run import Run
 from toolkit.dual.svm import svm
 from toolkit.kernels import QUERIES, check_kernel
@@ -175,15 +175,10 @@ class SVC(_Adapter):
                 f'decision_function_shape must be "ovr" or "ovo", not {self.decision_function_shape!r}.'
             )
         X, y = self._checked(X, y)
-        weights = check_vector(
-            1 if sample_weight is None else sample_weight, "sample_weight", len(X), "one per row", scalar=True
-        )
-        if weights.min() < 0 or not weights.any():
-            raise ValueError("sample_weight cannot be negative, or zero in every row.")
-        kept = np.flatnonzero(weights)
-        codes = np.full(len(X), -1)
-        codes[kept] = self._find_classes(y[kept])
-        self.class_weight_ = compute_class_weight(self.class_weight, classes=self.classes_, y=y[kept])
+        check_matrix(X)  # here, so that an error counts rows in X and not in a pair
+        codes = self._find_classes(y)
+        weights = self._sample_weights(sample_weight, codes)
+        self.class_weight_ = self._class_weights(y)
         self._gamma = self.gamma
         if self.gamma == "scale":  # from all the classes, with a row of weight 2 counted as two rows
             deviations = X - np.average(X.mean(1), weights=weights)
@@ -199,9 +194,16 @@ class SVC(_Adapter):
         options |= {"max_steps": None if self.max_iter == -1 else self.max_iter}
 
         # scikit-learn's layout: a row has a multiplier for each other class, and a pair's first is positive.
-        dual, fits, titles = np.zeros((len(self.classes_) - 1, len(X))), [], []
-        for i, j in combinations(range(len(self.classes_)), 2):
-            rows = np.flatnonzero((codes == i) | (codes == j))
+        pairs = list(combinations(range(len(self.classes_)), 2))
+        dual, offsets = np.zeros((len(self.classes_) - 1, len(X))), np.zeros(len(pairs))
+        counted = weights > 0
+        present = np.isin(range(len(self.classes_)), codes[counted])
+        fits, titles = {}, []
+        for pair, (i, j) in enumerate(pairs):
+            if not (present[i] and present[j]):  # the optimum is a constant, for the class that has weight
+                offsets[pair] = int(present[i]) - int(present[j])
+                continue
+            rows = np.flatnonzero(counted & ((codes == i) | (codes == j)))
             first = codes[rows] == i
             tol = None if len(rows) <= TINY_PAIR else self.tol
             fit = svm(X[rows], first, sample_weight=weights[rows], tol=tol, **options)
@@ -209,20 +211,50 @@ class SVC(_Adapter):
             if fit.status == Status.NOT_SEPARABLE:
                 raise ValueError(f"{titles[-1]} is not separable, so it has no hard margin. Give a finite C.")
             dual[np.where(first, j - 1, i), rows] = fit.alpha * fit.signs
-            fits.append(replace(fit, X=None))
+            offsets[pair] = fit.offset
+            fits[pair] = replace(fit, X=None)
         support = np.flatnonzero(dual.any(0))
-        sign = -1 if len(fits) == 1 else 1  # but with two classes, the second is
+        sign = -1 if len(pairs) == 1 else 1  # but with two classes, the second is
         self.support_ = support[codes[support].argsort(stable=True)].astype(np.int32)
         self.support_vectors_ = X[self.support_]
         self.n_support_ = np.bincount(codes[support], minlength=len(self.classes_)).astype(np.int32)
         self.dual_coef_ = sign * dual[:, self.support_]
-        self.intercept_ = sign * np.array([fit.offset for fit in fits])
-        self._weights = None if fits[0].w is None else sign * np.array([fit.w for fit in fits])
-        self.n_iter_ = np.array([max(fit.steps, 1) for fit in fits], np.int32)
+        self.intercept_ = sign * offsets
+        self._weights = None
+        if self.kernel == "linear":
+            self._weights = np.zeros((len(pairs), X.shape[1]))
+            self._weights[list(fits)] = [sign * fit.w for fit in fits.values()]
+        self.n_iter_ = np.zeros(len(pairs), np.int32)
+        self.n_iter_[list(fits)] = [max(fit.steps, 1) for fit in fits.values()]
         self.shape_fit_ = X.shape
-        self.fit_status_ = int(any(fit.status != Status.CONVERGED for fit in fits))
-        self._record(fits, titles, "max_iter")
+        self.fit_status_ = int(any(fit.status != Status.CONVERGED for fit in fits.values()))
+        self._record(list(fits.values()), titles, "max_iter")
+        self.status_ = [fits[pair].status if pair in fits else Status.CONVERGED for pair in range(len(pairs))]
         return self
+
+    def _sample_weights(self, sample_weight: Any, codes: np.ndarray) -> np.ndarray:
+        given = 1 if sample_weight is None else sample_weight
+        weights = check_vector(given, "sample_weight", len(codes), "one per row", scalar=True)
+        if weights.min() < 0:
+            raise ValueError(
+                f"sample_weight cannot be negative, but is {weights.min():g} in row {weights.argmin()}. "
+                "A weight of 0 leaves a row out."
+            )
+        left = self.classes_[np.unique(codes[weights > 0])].tolist()
+        if not left:
+            raise ValueError("sample_weight is zero in every row.")
+        if len(left) == 1:
+            raise ValueError(f"sample_weight is zero outside class {left[0]!r}, and two classes are needed.")
+        return weights
+
+    def _class_weights(self, y: np.ndarray) -> np.ndarray:
+        weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+        for label, weight in zip(self.classes_.tolist(), weights):
+            if not 0 < weight < np.inf:
+                raise ValueError(
+                    f"class_weight must be positive and finite, but is {weight:g} for class {label!r}."
+                )
+        return weights
 
     @property
     def coef_(self) -> np.ndarray:

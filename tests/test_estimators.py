@@ -39,7 +39,8 @@ def test_scikit_learns_checks(kind):
 
 
 def test_svc_has_scikit_learns_defaults():
-    assert SVC().get_params().items() <= svm.SVC().get_params().items()
+    theirs = svm.SVC().get_params() | {"probability": False}  # which scikit-learn is retiring
+    assert SVC().get_params() == theirs
 
 
 @pytest.mark.parametrize("name", ["iris", "wine", "digits"])

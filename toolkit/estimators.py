@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from toolkit import criteria
 from toolkit.algorithms.gradient import descend
 from toolkit.algorithms.perceptrons import perceptron
-from toolkit.checks import check_matrix, check_size, check_vector
+from toolkit.checks import check_count, check_matrix, check_size, check_vector
 from toolkit.descent.run import Run
 from toolkit.dual.svm import svm
 from toolkit.kernels import QUERIES, check_kernel
@@ -65,9 +65,11 @@ class _Adapter(ClassifierMixin, BaseEstimator):
         if failed:
             title, result = failed[0]
             others = f" So did {len(failed) - 1} more of the {len(results)} problems." * (len(failed) > 1)
-            remedy = f" The budget is {budget}." * (result.status == Status.MAX_STEPS)
-            message = f"{title} stopped short, with {result.status}.{others} {result.advice}{remedy}"
+            message = f"{title} stopped short, with {result.status}.{others} {self._advice(result, budget)}"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+    def _advice(self, result: Classifier, budget: str) -> str:
+        return result.advice + f" The budget is {budget}." * (result.status == Status.MAX_STEPS)
 
     def predict(self, X: Any) -> np.ndarray:
         scores = self.decision_function(X)
@@ -141,9 +143,25 @@ class CriterionClassifier(_Descent):
 class SVC(_Adapter):
     """`tk.svm` on each pair of classes, with the parameters and attributes of `sklearn.svm.SVC`.
 
-    `C=None` is a hard margin, and `tol=None` solves exactly. A function as `kernel` takes two points.
-    `shrinking`, `cache_size`, `verbose` and `random_state` are accepted, and have no effect.
+    These parameters differ from scikit-learn's.
+
+    Args:
+        C: None or infinity is a hard margin.
+        kernel: "linear", "poly", "rbf" or a JAX function of two points.
+        degree: At least 1.
+        gamma: Above 0. "scale" uses the variance weighted by `sample_weight`.
+        tol: None solves exactly, as does any value on a pair of up to 64 rows.
+        max_iter: The most steps of this solver on each pair. -1 is the default budget of `tk.svm`.
+        probability: Must be False. `CalibratedClassifierCV` gives probabilities.
+        shrinking, cache_size, verbose, random_state: Accepted, with no effect.
+
+    Example:
+        >>> model = SVC(kernel="linear").fit([[-1], [1]], ["no", "yes"])
+        >>> model.predict([[-3], [2]]).tolist()
+        ['no', 'yes']
     """
+
+    probability = False  # for a pickle that does not hold it
 
     def __init__(
         self,
@@ -154,6 +172,7 @@ class SVC(_Adapter):
         gamma: float | str = "scale",
         coef0: float = 0.0,
         shrinking: bool = True,
+        probability: bool = False,
         tol: float | None = 1e-3,
         cache_size: float = 200,
         class_weight: Any = None,
@@ -167,9 +186,14 @@ class SVC(_Adapter):
         self.tol, self.class_weight, self.max_iter = tol, class_weight, max_iter
         self.decision_function_shape, self.break_ties = decision_function_shape, break_ties
         self.shrinking, self.cache_size, self.verbose = shrinking, cache_size, verbose
-        self.random_state = random_state
+        self.probability, self.random_state = probability, random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        if self.probability not in (False, "deprecated"):  # the latter is in scikit-learn's own get_params()
+            raise ValueError(
+                f"probability must be False, not {self.probability!r}. For predict_proba, use "
+                "sklearn.calibration.CalibratedClassifierCV(SVC(), ensemble=False)."
+            )
         if self.decision_function_shape not in ("ovr", "ovo"):
             raise ValueError(
                 f'decision_function_shape must be "ovr" or "ovo", not {self.decision_function_shape!r}.'
@@ -191,7 +215,7 @@ class SVC(_Adapter):
             "degree": self.degree,
             "coef0": self.coef0,
         }
-        options |= {"max_steps": None if self.max_iter == -1 else self.max_iter}
+        options |= {"max_steps": None if self.max_iter == -1 else check_count(self.max_iter, "max_iter")}
 
         # scikit-learn's layout: a row has a multiplier for each other class, and a pair's first is positive.
         pairs = list(combinations(range(len(self.classes_)), 2))
@@ -223,7 +247,7 @@ class SVC(_Adapter):
         self._weights = None
         if self.kernel == "linear":
             self._weights = np.zeros((len(pairs), X.shape[1]))
-            self._weights[list(fits)] = [sign * fit.w for fit in fits.values()]
+            self._weights[list(fits)] = sign * np.array([fit.w for fit in fits.values()])
         self.n_iter_ = np.zeros(len(pairs), np.int32)
         self.n_iter_[list(fits)] = [max(fit.steps, 1) for fit in fits.values()]
         self.shape_fit_ = X.shape
@@ -258,9 +282,17 @@ class SVC(_Adapter):
 
     @property
     def coef_(self) -> np.ndarray:
+        check_is_fitted(self, "intercept_")
         if self._weights is None:
             raise AttributeError("coef_ exists only for a linear kernel.")
-        return self._weights
+        weights = self._weights.view()
+        weights.flags.writeable = False  # a change would leave dual_coef_ describing another classifier
+        return weights
+
+    def _advice(self, result: Classifier, budget: str) -> str:
+        if result.status == Status.MAX_STEPS:  # the fit's own advice names keywords that only `tk.svm` has
+            return f"Raise {budget}, or scale the columns with StandardScaler."
+        return result.advice
 
     def _pair_scores(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """Each band of X's rows, and its scores with one row per pair of classes."""

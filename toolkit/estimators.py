@@ -1,7 +1,7 @@
 """The toolkit's classifiers as scikit-learn estimators."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import Any, Self
@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import gen_batches
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -17,16 +18,18 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from toolkit import criteria
 from toolkit.algorithms.gradient import descend
 from toolkit.algorithms.perceptrons import perceptron
-from toolkit.checks import check_size, check_vector
+from toolkit.checks import check_count, check_matrix, check_size, check_vector
 from toolkit.descent.run import Run
 from toolkit.dual.svm import svm
-from toolkit.kernels import check_kernel
+from toolkit.kernels import QUERIES, check_kernel
 from toolkit.results import Classifier, Status
 
 __all__ = ["SVC", "CriterionClassifier", "Perceptron"]
 
 TINY_PAIR = 64
 """A pair of classes this small is solved exactly whatever `tol` allows, since that costs next to nothing."""
+BAND_SCORES = 2**22
+"""The most pair scores that `SVC` holds at once, 32 MB: their number grows as the square of the classes'."""
 
 
 class _Adapter(ClassifierMixin, BaseEstimator):
@@ -62,9 +65,11 @@ class _Adapter(ClassifierMixin, BaseEstimator):
         if failed:
             title, result = failed[0]
             others = f" So did {len(failed) - 1} more of the {len(results)} problems." * (len(failed) > 1)
-            remedy = f" The budget is {budget}." * (result.status == Status.MAX_STEPS)
-            message = f"{title} stopped short, with {result.status}.{others} {result.advice}{remedy}"
+            message = f"{title} stopped short, with {result.status}.{others} {self._advice(result, budget)}"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+    def _advice(self, result: Classifier, budget: str) -> str:
+        return result.advice + f" The budget is {budget}." * (result.status == Status.MAX_STEPS)
 
     def predict(self, X: Any) -> np.ndarray:
         scores = self.decision_function(X)
@@ -138,9 +143,25 @@ class CriterionClassifier(_Descent):
 class SVC(_Adapter):
     """`tk.svm` on each pair of classes, with the parameters and attributes of `sklearn.svm.SVC`.
 
-    `C=None` is a hard margin, and `tol=None` solves exactly. A function as `kernel` takes two points.
-    `shrinking`, `cache_size`, `verbose` and `random_state` are accepted, and have no effect.
+    These parameters differ from scikit-learn's.
+
+    Args:
+        C: None or infinity is a hard margin.
+        kernel: "linear", "poly", "rbf" or a JAX function of two points.
+        degree: At least 1.
+        gamma: Above 0. "scale" uses the variance weighted by `sample_weight`.
+        tol: None solves exactly, as does any value on a pair of up to 64 rows.
+        max_iter: The most steps of this solver on each pair. -1 is the default budget of `tk.svm`.
+        probability: Must be False. `CalibratedClassifierCV` gives probabilities.
+        shrinking, cache_size, verbose, random_state: Accepted, with no effect.
+
+    Example:
+        >>> model = SVC(kernel="linear").fit([[-1], [1]], ["no", "yes"])
+        >>> model.predict([[-3], [2]]).tolist()
+        ['no', 'yes']
     """
+
+    probability = False  # for a pickle that does not hold it
 
     def __init__(
         self,
@@ -151,6 +172,7 @@ class SVC(_Adapter):
         gamma: float | str = "scale",
         coef0: float = 0.0,
         shrinking: bool = True,
+        probability: bool = False,
         tol: float | None = 1e-3,
         cache_size: float = 200,
         class_weight: Any = None,
@@ -164,23 +186,23 @@ class SVC(_Adapter):
         self.tol, self.class_weight, self.max_iter = tol, class_weight, max_iter
         self.decision_function_shape, self.break_ties = decision_function_shape, break_ties
         self.shrinking, self.cache_size, self.verbose = shrinking, cache_size, verbose
-        self.random_state = random_state
+        self.probability, self.random_state = probability, random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        if self.probability not in (False, "deprecated"):  # the latter is in scikit-learn's own get_params()
+            raise ValueError(
+                f"probability must be False, not {self.probability!r}. For predict_proba, use "
+                "sklearn.calibration.CalibratedClassifierCV(SVC(), ensemble=False)."
+            )
         if self.decision_function_shape not in ("ovr", "ovo"):
             raise ValueError(
                 f'decision_function_shape must be "ovr" or "ovo", not {self.decision_function_shape!r}.'
             )
         X, y = self._checked(X, y)
-        weights = check_vector(
-            1 if sample_weight is None else sample_weight, "sample_weight", len(X), "one per row", scalar=True
-        )
-        if weights.min() < 0 or not weights.any():
-            raise ValueError("sample_weight cannot be negative, or zero in every row.")
-        kept = np.flatnonzero(weights)
-        codes = np.full(len(X), -1)
-        codes[kept] = self._find_classes(y[kept])
-        self.class_weight_ = compute_class_weight(self.class_weight, classes=self.classes_, y=y[kept])
+        check_matrix(X)  # here, so that an error counts rows in X and not in a pair
+        codes = self._find_classes(y)
+        weights = self._sample_weights(sample_weight, codes)
+        self.class_weight_ = self._class_weights(y)
         self._gamma = self.gamma
         if self.gamma == "scale":  # from all the classes, with a row of weight 2 counted as two rows
             deviations = X - np.average(X.mean(1), weights=weights)
@@ -193,12 +215,19 @@ class SVC(_Adapter):
             "degree": self.degree,
             "coef0": self.coef0,
         }
-        options |= {"max_steps": None if self.max_iter == -1 else self.max_iter}
+        options |= {"max_steps": None if self.max_iter == -1 else check_count(self.max_iter, "max_iter")}
 
         # scikit-learn's layout: a row has a multiplier for each other class, and a pair's first is positive.
-        dual, fits, titles = np.zeros((len(self.classes_) - 1, len(X))), [], []
-        for i, j in combinations(range(len(self.classes_)), 2):
-            rows = np.flatnonzero((codes == i) | (codes == j))
+        pairs = list(combinations(range(len(self.classes_)), 2))
+        dual, offsets = np.zeros((len(self.classes_) - 1, len(X))), np.zeros(len(pairs))
+        counted = weights > 0
+        present = np.isin(range(len(self.classes_)), codes[counted])
+        fits, titles = {}, []
+        for pair, (i, j) in enumerate(pairs):
+            if not (present[i] and present[j]):  # the optimum is a constant, for the class that has weight
+                offsets[pair] = int(present[i]) - int(present[j])
+                continue
+            rows = np.flatnonzero(counted & ((codes == i) | (codes == j)))
             first = codes[rows] == i
             tol = None if len(rows) <= TINY_PAIR else self.tol
             fit = svm(X[rows], first, sample_weight=weights[rows], tol=tol, **options)
@@ -206,56 +235,124 @@ class SVC(_Adapter):
             if fit.status == Status.NOT_SEPARABLE:
                 raise ValueError(f"{titles[-1]} is not separable, so it has no hard margin. Give a finite C.")
             dual[np.where(first, j - 1, i), rows] = fit.alpha * fit.signs
-            fits.append(replace(fit, X=None))
+            offsets[pair] = fit.offset
+            fits[pair] = replace(fit, X=None)
         support = np.flatnonzero(dual.any(0))
-        sign = -1 if len(fits) == 1 else 1  # but with two classes, the second is
+        sign = -1 if len(pairs) == 1 else 1  # but with two classes, the second is
         self.support_ = support[codes[support].argsort(stable=True)].astype(np.int32)
         self.support_vectors_ = X[self.support_]
         self.n_support_ = np.bincount(codes[support], minlength=len(self.classes_)).astype(np.int32)
         self.dual_coef_ = sign * dual[:, self.support_]
-        self.intercept_ = sign * np.array([fit.offset for fit in fits])
-        self._weights = None if fits[0].w is None else sign * np.array([fit.w for fit in fits])
-        self.n_iter_ = np.array([max(fit.steps, 1) for fit in fits], np.int32)
+        self.intercept_ = sign * offsets
+        self._weights = None
+        if self.kernel == "linear":
+            self._weights = np.zeros((len(pairs), X.shape[1]))
+            self._weights[list(fits)] = sign * np.array([fit.w for fit in fits.values()])
+        self.n_iter_ = np.zeros(len(pairs), np.int32)
+        self.n_iter_[list(fits)] = [max(fit.steps, 1) for fit in fits.values()]
         self.shape_fit_ = X.shape
-        self.fit_status_ = int(any(fit.status != Status.CONVERGED for fit in fits))
-        self._record(fits, titles, "max_iter")
+        self.fit_status_ = int(any(fit.status != Status.CONVERGED for fit in fits.values()))
+        self._record(list(fits.values()), titles, "max_iter")
+        self.status_ = [fits[pair].status if pair in fits else Status.CONVERGED for pair in range(len(pairs))]
         return self
+
+    def _sample_weights(self, sample_weight: Any, codes: np.ndarray) -> np.ndarray:
+        given = 1 if sample_weight is None else sample_weight
+        weights = check_vector(given, "sample_weight", len(codes), "one per row", scalar=True)
+        if weights.min() < 0:
+            raise ValueError(
+                f"sample_weight cannot be negative, but is {weights.min():g} in row {weights.argmin()}. "
+                "A weight of 0 leaves a row out."
+            )
+        left = self.classes_[np.unique(codes[weights > 0])].tolist()
+        if not left:
+            raise ValueError("sample_weight is zero in every row.")
+        if len(left) == 1:
+            raise ValueError(f"sample_weight is zero outside class {left[0]!r}, and two classes are needed.")
+        return weights
+
+    def _class_weights(self, y: np.ndarray) -> np.ndarray:
+        weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+        for label, weight in zip(self.classes_.tolist(), weights):
+            if not 0 < weight < np.inf:
+                raise ValueError(
+                    f"class_weight must be positive and finite, but is {weight:g} for class {label!r}."
+                )
+        return weights
 
     @property
     def coef_(self) -> np.ndarray:
+        check_is_fitted(self, "intercept_")
         if self._weights is None:
             raise AttributeError("coef_ exists only for a linear kernel.")
-        return self._weights
+        weights = self._weights.view()
+        weights.flags.writeable = False  # a change would leave dual_coef_ describing another classifier
+        return weights
 
-    def _pair_scores(self, X: Any) -> np.ndarray:
-        """One column per pair of classes, from one kernel product with all the support vectors."""
-        X = self._checked(X)
-        if self._weights is not None:
-            return X @ self._weights.T + self.intercept_
-        i, j = np.triu_indices(len(self.classes_), 1)
-        own = np.repeat(np.arange(len(self.classes_)), self.n_support_)[:, None]
-        coefficients = (own == i) * self.dual_coef_[j - 1].T + (own == j) * self.dual_coef_[i].T
+    def _advice(self, result: Classifier, budget: str) -> str:
+        if result.status == Status.MAX_STEPS:  # the fit's own advice names keywords that only `tk.svm` has
+            return f"Raise {budget}, or scale the columns with StandardScaler."
+        return result.advice
+
+    def _pair_scores(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Each band of X's rows, and its scores with one row per pair of classes."""
+        first, second = np.triu_indices(len(self.classes_), 1)
         kernel = check_kernel(self.kernel, self.support_vectors_, self._gamma, self.degree, self.coef0)
-        return kernel.expansion(X, self.support_vectors_, coefficients) + self.intercept_
+        ends = self.n_support_.cumsum()
+        most = max(BAND_SCORES // len(first), 1)
+        height = max((size for size in QUERIES if size <= most), default=most)  # which needs no padding
+        for band in gen_batches(len(X), height):
+            points = X[band]
+            scores = np.repeat(self.intercept_[:, None], len(points), axis=1)
+            if self._weights is not None:
+                scores += self._weights @ points.T
+            else:
+                for code in np.flatnonzero(self.n_support_):
+                    own = slice(ends[code] - self.n_support_[code], ends[code])
+                    sums = kernel.expansion(points, self.support_vectors_[own], self.dual_coef_[:, own].T)
+                    scores[(first == code) | (second == code)] += sums.T  # in the order of dual_coef_'s rows
+            yield band, scores
 
-    def _tally(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each class's votes, and the sum of its scores."""
-        first, second = (np.eye(len(self.classes_))[side] for side in np.triu_indices(len(self.classes_), 1))
-        return (scores > 0) @ (first - second) + second.sum(0), scores @ (first - second)
+    def _net(self, values: np.ndarray) -> np.ndarray:
+        """For each class, the sum over the pairs where it is first, less the sum where it is second."""
+        count = len(self.classes_)
+        net, start = np.zeros((count, values.shape[1])), 0
+        for code in range(count - 1):
+            against_later = values[start : start + count - 1 - code]
+            net[code] += against_later.sum(0)
+            net[code + 1 :] -= against_later
+            start += len(against_later)
+        return net
+
+    def _votes(self, first_wins: np.ndarray) -> np.ndarray:
+        """How many pairs each class wins. Class k is second in k pairs, and `_net` takes off its losses."""
+        return self._net(first_wins) + np.arange(len(self.classes_))[:, None]
+
+    def _against_the_rest(self, scores: np.ndarray) -> np.ndarray:
+        votes, sums = self._votes(scores >= 0), self._net(scores)  # scikit-learn gives 0 to the first class
+        return votes + sums / (3 * (abs(sums) + 1))  # within a third of a vote, so that it only breaks ties
+
+    def _winners(self, scores: np.ndarray) -> np.ndarray:
+        if len(self.classes_) == 2:
+            return scores[0] >= 0
+        if self.break_ties:
+            return self._against_the_rest(scores).argmax(0)
+        return self._votes(scores > 0).argmax(0)  # LIBSVM gives 0 to the second class
 
     def decision_function(self, X: Any) -> np.ndarray:
-        scores = self._pair_scores(X)
-        if len(self.classes_) == 2:
-            return scores[:, 0]
-        if self.decision_function_shape == "ovo":
-            return scores
-        votes, sums = self._tally(scores)
-        return votes + sums / (3 * (abs(sums) + 1))  # within a third of a vote, so that it only breaks ties
+        X = self._checked(X)
+        by_class = self.decision_function_shape == "ovr" and len(self.classes_) > 2
+        result = np.empty((len(X), len(self.classes_ if by_class else self.intercept_)))
+        for band, scores in self._pair_scores(X):
+            result[band] = (self._against_the_rest(scores) if by_class else scores).T
+        return result[:, 0] if len(self.classes_) == 2 else result
 
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "intercept_")
         if self.break_ties and self.decision_function_shape == "ovo":
-            raise ValueError('break_ties needs decision_function_shape="ovr".')
-        if len(self.classes_) == 2 or self.break_ties:
-            return super().predict(X)
-        return self.classes_[self._tally(self._pair_scores(X))[0].argmax(1)]
+            raise ValueError('break_ties must be False when decision_function_shape is "ovo".')
+        X = self._checked(X)
+        codes = np.empty(len(X), int)
+        for band, scores in self._pair_scores(X):
+            codes[band] = self._winners(scores)
+        return self.classes_[codes]

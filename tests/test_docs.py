@@ -1,3 +1,5 @@
+import doctest
+import inspect
 import re
 from pathlib import Path
 
@@ -31,3 +33,30 @@ def test_the_links_lead_somewhere(page):
 def test_the_api_page_names_everything_public():
     page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
     assert [name for name in dir(tk) if getattr(tk, name) and f"tk.{name}" not in page] == []
+
+
+MODULES = (tk, tk.schedules, tk.plot, tk.symbolic)
+DATASETS = (tk.datasets.three_patterns, tk.datasets.four_classes, tk.datasets.pair, tk.datasets.quadratic)
+FUNCTIONS = [
+    *(
+        value
+        for module in MODULES
+        for name in dir(module)
+        if inspect.isfunction(value := getattr(module, name))
+        and not name.startswith("_")
+        and value.__module__.startswith(module.__name__)
+    ),
+    *DATASETS,
+]
+
+
+@pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
+def test_a_docstring_has_its_arguments_and_an_example_that_runs(function, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = inspect.getdoc(function)
+    listed = re.findall(r"\w+", " ".join(re.findall(r"^    ([\w, ]+):", text, re.M)))
+    assert sorted(listed) == sorted(inspect.signature(function).parameters)
+    example = doctest.DocTestParser().get_doctest(text, {"tk": tk}, function.__name__, None, None)
+    outcome = doctest.DocTestRunner().run(example)
+    assert outcome.attempted
+    assert not outcome.failed

@@ -76,9 +76,10 @@ def test_bad_options_name_their_cause(train, options, message):
         train(X, LABELS, **options)
 
 
-def test_a_misspelt_option_is_refused():
-    with pytest.raises(TypeError, match="max_epoch"):
-        tk.perceptron(X, LABELS, max_epoch=3)
+@pytest.mark.parametrize("name", ["max_epoch", "threshold", "shortest_step"])
+def test_an_option_that_is_not_its_own_is_refused(name):
+    with pytest.raises(TypeError, match=name):
+        tk.perceptron(X, LABELS, **{name: 3})
 
 
 @pytest.mark.parametrize(

@@ -23,17 +23,33 @@ _TABLE = {
 
 
 def three_patterns() -> tuple[np.ndarray, np.ndarray]:
-    """(−1, 0) and (0, 0.5) in the positive class, and (1, 0) in the negative one."""
+    """(−1, 0) and (0, 0.5) in the positive class, and (1, 0) in the negative one.
+
+    >>> tk.datasets.three_patterns()[1].tolist()
+    [1, 1, -1]
+    """
     return np.array([[-1, 0], [0, 0.5], [1, 0]]), np.array([1, 1, -1])
 
 
 def four_classes() -> tuple[np.ndarray, np.ndarray]:
-    """The forty points of the table, and their classes from 1 to 4."""
+    """The forty points of the table, and their classes from 1 to 4.
+
+    >>> tk.datasets.four_classes()[0].shape
+    (40, 2)
+    """
     return np.concatenate(list(_TABLE.values())), np.repeat(list(_TABLE), 10)
 
 
 def pair(positive: int, negative: int, k: int = 10) -> tuple[np.ndarray, np.ndarray]:
-    """The first k points of class `positive`, labelled 1, then those of class `negative`, labelled −1."""
+    """The first k points of class `positive`, labelled 1, then those of class `negative`, labelled −1.
+
+    Args:
+        positive, negative: Two of the classes 1 to 4.
+        k: How many points of each, up to 10.
+
+    >>> tk.datasets.pair(3, 4, k=1)[0].tolist()
+    [[-3.0, -2.9], [-2.0, -8.4]]
+    """
     if positive == negative or not {positive, negative} <= _TABLE.keys():
         raise ValueError(f"Pick two different classes from 1 to 4, not {positive!r} and {negative!r}.")
     if (k := check_count(k, "k")) > 10:
@@ -46,7 +62,14 @@ def _products(features: int) -> list[tuple[int, ...]]:
 
 
 def quadratic(X: Any) -> Array:
-    """The features and then their products in pairs: (x1, x2) becomes (x1, x2, x1², x1·x2, x2²)."""
+    """The features and then their products in pairs: (x1, x2) becomes (x1, x2, x1², x1·x2, x2²).
+
+    Args:
+        X: One row per pattern.
+
+    >>> tk.datasets.quadratic([[2, 3]]).tolist()
+    [[2.0, 3.0, 4.0, 6.0, 9.0]]
+    """
     X = check_matrix(X)
     check_size(len(X), X.shape[1] * (X.shape[1] + 3) // 2, "The quadratic map of X")
     left, right = np.transpose(_products(X.shape[1]))

@@ -27,15 +27,36 @@ def _inverse_sqrt(rate: Array, k: Array) -> Array:
 
 
 def constant(rate: Array) -> Schedule:
-    """η(k) = rate."""
+    """η(k) = rate.
+
+    Args:
+        rate: η(1), a positive number.
+
+    >>> float(tk.schedules.constant(2)(4.0))
+    2.0
+    """
     return Partial(_constant, check_number(rate, "rate"))
 
 
 def inverse(rate: Array = 1.0) -> Schedule:
-    """η(k) = rate / k."""
+    """η(k) = rate / k.
+
+    Args:
+        rate: η(1), a positive number.
+
+    >>> float(tk.schedules.inverse(2)(4.0))
+    0.5
+    """
     return Partial(_inverse, check_number(rate, "rate"))
 
 
 def inverse_sqrt(rate: Array = 1.0) -> Schedule:
-    """η(k) = rate / √k."""
+    """η(k) = rate / √k.
+
+    Args:
+        rate: η(1), a positive number.
+
+    >>> float(tk.schedules.inverse_sqrt(2)(4.0))
+    1.0
+    """
     return Partial(_inverse_sqrt, check_number(rate, "rate"))

@@ -98,7 +98,20 @@ def evaluate(
     offset: bool = True,
     positive: Any = None,
 ) -> Array:
-    """The criterion, summed over the patterns, at one vector (offset, weights) or an array of them."""
+    """The criterion, summed over the patterns, at one vector (offset, weights) or an array of them.
+
+    Args:
+        criterion: One pattern's loss, as a JAX function of its score, b and ‖y‖².
+        weights: The offset and then the weights, along the last axis.
+        X: One row per pattern.
+        labels: One label per row, of two classes.
+        b: The target of the scores: a number, or one per row.
+        offset, positive: As in the procedures.
+
+    >>> X, labels = tk.datasets.three_patterns()
+    >>> float(tk.evaluate(tk.criteria.least_squares, [0.5, 0.5, -1], X, labels, b=1))
+    6.0
+    """
     X = check_matrix(X)
     points, shape = check_weights(weights, X.shape[1] + 1)
     call, ready, patterns = _prepare(criterion, X, labels, b, positive, offset, [points])
@@ -222,6 +235,20 @@ def landscape(
 
     `around`, one run or several, supplies what is not given: b, `offset`, `positive`, the plane that lies
     closest to their paths, and an extent that holds them. The plane goes through the last run's result.
+
+    Args:
+        criterion: One pattern's loss, as a JAX function of its score, b and ‖y‖².
+        X: One row per pattern.
+        labels: One label per row, of two classes.
+        b: The target of the scores: a number, or one per row.
+        around: A run or several, to frame.
+        axes, origin, directions: The plane.
+        extent, resolution: Its range, and the cells along each side.
+        offset, positive: As in the procedures.
+
+    >>> X, labels = tk.datasets.three_patterns()
+    >>> tk.landscape(tk.criteria.misclassified, X, labels, b=0, resolution=2).values.tolist()
+    [[1.0, 3.0], [0.0, 2.0]]
     """
     X = check_matrix(X)
     width = X.shape[1] + 1

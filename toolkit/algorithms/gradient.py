@@ -60,6 +60,19 @@ def descend(
 
     J is one pattern's loss at a time or, with `batch=True`, their sum. `rate` is a number, a schedule, or
     "optimal" for the batch step ‖∇J‖² / (∇Jᵀ H ∇J). By default it is one over the criterion's curvature.
+
+    Args:
+        criterion: One pattern's loss, as a JAX function of its score, b and ‖y‖².
+        X: One row per pattern.
+        labels: One label per row, of two classes.
+        b: The target of the scores: a number, or one per row.
+        rate: η: a number, a JAX function of k, or "optimal".
+        batch: Whether to step on all the patterns at once.
+        options: Any of `start`, `max_epochs`, `tol`, `offset`, `record`, `positive`, `order` and `seed`.
+
+    >>> X, labels = tk.datasets.three_patterns()
+    >>> tk.descend(tk.criteria.perceptron, X, labels, b=0, rate=1).a.tolist()
+    [1.0, -2.0, 0.5]
     """
     name = f"Descent on {getattr(criterion, '__name__', 'a criterion')}"
     if not (isinstance(rate, str) and rate == "optimal"):
@@ -76,6 +89,18 @@ def relaxation(
     """Algorithm 9, or 8 with `batch=True`: a ← a + η (b − a·y) y / ‖y‖², for each y with a·y ≤ b.
 
     The default η is 1.5, divided for a batch by the largest eigenvalue of Σ yyᵀ / ‖y‖².
+
+    Args:
+        X: One row per pattern.
+        labels: One label per row, of two classes.
+        b: The target of the scores: a number, or one per row.
+        rate: η: a number, or a JAX function of k, which counts from 1.
+        batch: Whether to step on all the patterns at once.
+        options: Any of `start`, `max_epochs`, `tol`, `offset`, `record`, `positive`, `order` and `seed`.
+
+    >>> X, labels = tk.datasets.three_patterns()
+    >>> tk.relaxation(X, labels).a.round(4).tolist()
+    [0.8175, -2.0025, 0.66]
     """
     if rate is None:
         rate = Derived(multiple=1.5) if batch else 1.5
@@ -97,6 +122,19 @@ def lms(
 
     `threshold` adds the printed stop, after the first step that is shorter. That is not convergence. The
     default η is 1 / max ‖y‖², or for a batch one over the largest eigenvalue of Σ yyᵀ.
+
+    Args:
+        X: One row per pattern.
+        labels: One label per row, of two classes.
+        b: The target of the scores: a number, or one per row.
+        rate: η: a number, or a JAX function of k, which counts from 1.
+        batch: Whether to step on all the patterns at once.
+        threshold: The step length below which to stop.
+        options: Any of `start`, `max_epochs`, `tol`, `offset`, `record`, `positive`, `order` and `seed`.
+
+    >>> X, labels = tk.datasets.three_patterns()
+    >>> tk.lms(X, labels, rate=0.5).weights.round(4).tolist()
+    [-1.0, 2.0]
     """
     rule = Minimiser(criterion=criteria.least_squares, batch=batch, factor=0.5)
     rate = Derived() if rate is None else rate
@@ -127,7 +165,19 @@ class Newton(AnyCriterion):
 def newton(
     criterion: Criterion, X: Any, labels: Any, *, b: Any, rate: Any = 1, **options: Unpack[Options]
 ) -> Run:
-    """Algorithm 2, Newton descent on a smooth criterion: a ← a − η H⁻¹ ∇J(a)."""
+    """Algorithm 2, Newton descent on a smooth criterion: a ← a − η H⁻¹ ∇J(a).
+
+    Args:
+        criterion: One pattern's loss, as a JAX function of its score, b and ‖y‖².
+        X: One row per pattern.
+        labels: One label per row, of two classes.
+        b: The target of the scores: a number, or one per row.
+        rate: η: a number, or a JAX function of k, which counts from 1.
+        options: Any of `start`, `max_epochs`, `tol`, `offset`, `record`, `positive`, `order` and `seed`.
+
+    >>> tk.newton(tk.criteria.logistic, [0, 1, 2, 3], [0, 1, 0, 1], b=0).a.round(3).tolist()
+    [-1.362, 0.908]
+    """
     name = f"Newton descent on {getattr(criterion, '__name__', 'a criterion')}"
     return run_rule(name, Newton(criterion=criterion, batch=True), X, labels, b, rate, **options)
 
@@ -158,6 +208,18 @@ def pegasos(
     At every visit w ← (1 − ηλ) w, and a ← a + η y if a·y ≤ 1 held before that. The offset is not shrunk.
     The default rate is η(k) = 1 / √k, divided by λ if that is above 1. It only approaches its minimum, so
     it usually ends with MAX_STEPS.
+
+    Args:
+        X: One row per pattern.
+        labels: One label per row, of two classes.
+        penalty: λ.
+        b: The target of the scores: a number, or one per row.
+        rate: η: a number, or a JAX function of k, which counts from 1.
+        options: Any of `start`, `max_epochs`, `tol`, `offset`, `record`, `positive`, `order` and `seed`.
+
+    >>> X, labels = tk.datasets.three_patterns()
+    >>> tk.pegasos(X, labels, penalty=0.1).predict(X).tolist()
+    [1, 1, -1]
     """
     penalty = check_number(penalty, "penalty")
     if rate is None:

@@ -55,6 +55,15 @@ def linear_machine(
     "kesler" runs the perceptron on Kesler's patterns: for a row y of class i and each other class j in turn,
     aᵢ ← aᵢ + η y and aⱼ ← aⱼ − η y if aᵢ·y ≤ aⱼ·y + b. "least_squares" is A = Y⁺B, where B has a 1 in each
     row's own class and 0 elsewhere. It takes no steps, so b, rate and max_epochs do not affect it.
+
+    Args:
+        X: One row per pattern.
+        labels: One label per row.
+        method: "kesler" or "least_squares".
+        b, rate, max_epochs, offset: As in `perceptron`.
+
+    >>> tk.linear_machine([0, 1, 2], ["a", "b", "c"]).predict([0, 1, 2]).tolist()
+    ['a', 'b', 'c']
     """
     if method not in ("kesler", "least_squares"):
         raise ValueError(f'method must be "kesler" or "least_squares", not {method!r}.')

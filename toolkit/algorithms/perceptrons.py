@@ -36,6 +36,18 @@ def perceptron(
     `max_epochs=T` is the perceptron with offset for T passes.
     A schedule and a margin b make it Algorithm 5. `batch=True` adds all the misclassified patterns at once,
     which is Algorithm 3, or 6 with a schedule.
+
+    Args:
+        X: One row per pattern.
+        labels: One label per row, of two classes.
+        b: The target of the scores: a number, or one per row.
+        rate: η: a number, or a JAX function of k, which counts from 1.
+        batch: Whether to step on all the patterns at once.
+        options: Any of `start`, `max_epochs`, `tol`, `offset`, `record`, `positive`, `order` and `seed`.
+
+    >>> X, labels = tk.datasets.three_patterns()
+    >>> tk.perceptron(X, labels).path.tolist()[1:]
+    [[1.0, -1.0, 0.0], [0.0, -2.0, 0.0], [1.0, -2.0, 0.5]]
     """
     rule = ErrorCorrecting(criterion=criteria.perceptron, batch=batch)
     return _run("Batch perceptron" if batch else "Perceptron", rule, X, labels, b, rate, options)
@@ -65,6 +77,17 @@ def pocket(X: Any, labels: Any, *, b: Any = 0, rate: Any = 1, **options: Unpack[
     """The perceptron, a ← a + η y wherever a·y ≤ b, returning the first weights with the fewest errors.
 
     `path` is the perceptron's own, so the result is one of its rows.
+
+    Args:
+        X: One row per pattern.
+        labels: One label per row, of two classes.
+        b: The target of the scores: a number, or one per row.
+        rate: η: a number, or a JAX function of k, which counts from 1.
+        options: Any of `start`, `max_epochs`, `tol`, `offset`, `record`, `positive`, `order` and `seed`.
+
+    >>> X, labels = tk.datasets.pair(1, 3)
+    >>> tk.pocket(X, labels).errors < tk.perceptron(X, labels).errors
+    True
     """
     return _run("Pocket perceptron", Pocket(criterion=criteria.perceptron), X, labels, b, rate, options)
 
@@ -88,6 +111,17 @@ def averaged_perceptron(X: Any, labels: Any, *, b: Any = 0, rate: Any = 1, **opt
     """The perceptron, returning the mean of its weights after every visit of `max_epochs` passes.
 
     `path` is the perceptron's own. Once it makes no more mistakes, the remaining passes count unrun.
+
+    Args:
+        X: One row per pattern.
+        labels: One label per row, of two classes.
+        b: The target of the scores: a number, or one per row.
+        rate: η: a number, or a JAX function of k, which counts from 1.
+        options: Any of `start`, `max_epochs`, `tol`, `offset`, `record`, `positive`, `order` and `seed`.
+
+    >>> X, labels = tk.datasets.three_patterns()
+    >>> tk.averaged_perceptron(X, labels, max_epochs=2).a.round(3).tolist()
+    [0.667, -1.667, 0.167]
     """
     return _run("Averaged perceptron", Averaged(criterion=criteria.perceptron), X, labels, b, rate, options)
 
@@ -114,6 +148,17 @@ def winnow(X: Any, labels: Any, *, alpha: float | None = None, b: Any = 0, **opt
     """Algorithm 7, balanced Winnow: wherever a·y ≤ b, a⁺ᵢ ← α^yᵢ a⁺ᵢ and a⁻ᵢ ← α^−yᵢ a⁻ᵢ, with a = a⁺ − a⁻.
 
     Both halves start at 1. The default α > 1 is such that no correction more than doubles an entry.
+
+    Args:
+        X: One row per pattern.
+        labels: One label per row, of two classes.
+        alpha: The base α of the multiplicative update.
+        b: The target of the scores: a number, or one per row.
+        options: Any of `start`, `max_epochs`, `tol`, `offset`, `record`, `positive`, `order` and `seed`.
+
+    >>> X, labels = tk.datasets.three_patterns()
+    >>> tk.winnow(X, labels).predict(X).tolist()
+    [1, 1, -1]
     """
     base = None if alpha is None else check_number(alpha, "alpha")
     require(base is None or base > 1, lambda: f"alpha must be above 1, not {base:g}.")
@@ -172,7 +217,19 @@ def kernel_perceptron(
     **options: Unpack[Options],
 ) -> KernelRun:
     """The perceptron in a kernel's feature space: g(x) = a₀ + Σ aᵢ k(xᵢ, x), and a mistake on row i adds η zᵢ
-    to aᵢ and to a₀. The kernel's arguments are those of `svm`. It holds the whole Gram matrix.
+    to aᵢ and to a₀. It holds the whole Gram matrix.
+
+    Args:
+        X: One row per pattern.
+        labels: One label per row, of two classes.
+        kernel, gamma, degree, coef0: As in `svm`.
+        b: The target of the scores: a number, or one per row.
+        rate: η: a number, or a JAX function of k, which counts from 1.
+        options: Any of `start`, `max_epochs`, `tol`, `offset`, `record`, `positive`, `order` and `seed`.
+
+    >>> X, labels = [[0, 0], [2, 2], [0, 2], [2, 0]], [1, 1, -1, -1]
+    >>> tk.kernel_perceptron(X, labels).predict(X).tolist()
+    [1, 1, -1, -1]
     """
     X = check_matrix(X)
     check_size(len(X), len(X), "The Gram matrix")

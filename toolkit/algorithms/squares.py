@@ -92,6 +92,15 @@ def least_squares(
     """a = Y⁺b, the shortest a that minimises ‖Ya − b‖², Eq. 47.
 
     b="fisher" sets each target to n over the size of the row's class, which gives Fisher's discriminant.
+
+    Args:
+        X: One row per pattern.
+        labels: One label per row, of two classes.
+        b: The target of the scores: a number, one per row, or "fisher".
+        offset, positive, record: As in `Options`.
+
+    >>> tk.least_squares([10, 20, 30, 40], [0, 0, 1, 1]).a.round(6).tolist()
+    [-2.0, 0.08]
     """
     if isinstance(b, str) and b == "fisher":
         signs, _ = check_labels(labels, len(check_matrix(X)), positive)
@@ -172,6 +181,18 @@ def ho_kashyap(
     the 0 < η < 1 that converges. CONVERGED means that every score is above 0.
 
     Since b moves, `values` and the table show Jq: what is left of Js once b has risen as far as helps.
+
+    Args:
+        X: One row per pattern.
+        labels: One label per row, of two classes.
+        b: The first targets, which must be positive.
+        rate: η: a number, or a JAX function of k, which counts from 1.
+        descent: Whether to use Algorithm 12.
+        options: Any of `start`, `max_epochs`, `tol`, `offset`, `record`, `positive`, `order` and `seed`.
+
+    >>> X, labels = [[0, 0], [2, 2], [0, 2], [2, 0]], [1, 1, -1, -1]
+    >>> tk.ho_kashyap(X, labels).witness.round(6).tolist()
+    [0.5, 0.5, 0.5, 0.5]
     """
     rate = 0.9 if rate is None else rate
     if not callable(rate):

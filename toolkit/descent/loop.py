@@ -68,7 +68,7 @@ def _begin(job: Job, capacity: int) -> State:
         corrections=none,
         mistakes=jnp.zeros(len(job.patterns.Y), int),
         journal=Journal.open(a, capacity) if capacity else None,
-        halted=None if job.shortest_step is None else no,
+        halted=no,
     )
     rate = None
     if isinstance(job.schedule, Derived):
@@ -92,7 +92,7 @@ def _one_pass(repeat: Callable[..., Progress], job: Job, pause: Array | None, st
     now = now._replace(travelled=jnp.where(now.position == 0, 0, now.travelled))
 
     def has_more(now: Progress) -> Array:
-        return (now.position < count) & (now.halted is None or ~now.halted)
+        return (now.position < count) & ~now.halted
 
     if rule.batch:
         now = steps.batch(job, state.epoch, now)
@@ -104,10 +104,8 @@ def _one_pass(repeat: Callable[..., Progress], job: Job, pause: Array | None, st
     complete = ~has_more(now)
     first_travelled = jnp.where(state.epoch == 0, now.travelled, state.first_travelled)
     in_range = jnp.isfinite(now.travelled) & (abs(now.a).max() <= RUNAWAY * _scale(job, first_travelled))
-    stalled = rule.has_stalled(now.travelled, first_travelled, job.tol) | (
-        now.halted is not None and now.halted
-    )
-    stopped = stalled | ~in_range | _has_verdict(job, state, now)
+    stalled = rule.has_stalled(now.travelled, first_travelled, job.tol)
+    stopped = stalled | now.halted | ~in_range | _has_verdict(job, state, now)
     return state._replace(
         now=now._replace(position=jnp.where(complete, 0, now.position)),
         epoch=state.epoch + complete,

@@ -1,6 +1,6 @@
 """The one update, and the rules that tell the loop how to step and when it has arrived.
 
-This is the basic descent procedure of Duda, Hart and Stork, section 5.4.2: a ← a − η(k) ∇J(a).
+This is the basic descent procedure of Duda, Hart and Stork, Algorithm 1 of chapter 5: a ← a − η(k) ∇J(a).
 """
 
 from functools import partial

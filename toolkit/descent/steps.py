@@ -43,7 +43,7 @@ class Progress(NamedTuple):
     corrections: Array
     mistakes: Array
     journal: Journal | None
-    halted: Array | None
+    halted: Array
     """Whether the last step was shorter than `Job.shortest_step`."""
 
 
@@ -68,42 +68,50 @@ def _halting(job: Job, before: Progress, after: Progress) -> Progress:
 
 def single_sample(job: Job, epoch: Array, bound: Array, now: Progress) -> Progress:
     """Show the rule the next pattern. `bound` is the most rounding that the pass has without its steps."""
-    rule, (Y, targets, norms, _) = job.rule, job.patterns
-    row = now.position if job.order is None else row_of(job.order, now.position)
-
-    def visit(score: Array) -> Visit:
-        k = epoch.astype(Y.dtype) * job.patterns.count + now.position + 1
-        rate = jnp.asarray(job.schedule(k), Y.dtype)
-        return Visit(
-            row_of(Y, row), score, row_of(targets, row), row_of(norms, row), rate, row, k, now.rounding
-        )
-
-    @grouped
-    def look() -> Array:
-        most = bound + ties.largest_rounding(now.travelled)
-        b, norm2 = row_of(targets, row), row_of(norms, row)
-        return ties.score_one(lambda: row_of(Y, row), now.a, b, norm2, now.rounding, most)
-
-    @grouped
-    def step(score: Array) -> tuple[Array, ...]:
-        a, memory, rate = rule.step(job.patterns, now.a, now.memory, visit(score))
-        return a, ties.accumulate(now.rounding, a), memory, rate, _length(rule, now.a, a, visit(score))
-
-    def correct(score: Array) -> Progress:
-        a, rounding, memory, rate, length = step(score)
-        corrected = now._replace(
-            a=a,
-            memory=memory,
-            rounding=rounding,
-            travelled=now.travelled + length,
-            corrections=now.corrections + 1,
-            mistakes=with_row(now.mistakes, row, row_of(now.mistakes, row) + 1),
-        )
-        return _recorded(corrected, epoch + 1, row, score, rate)
-
-    score = look()
-    after = lax.cond(rule.corrects(visit(score)) & (visit(score).rate > 0), correct, lambda _: now, score)
+    score = _score(job, bound, now)
+    visit = _visit(job, epoch, now, score)
+    corrects = job.rule.corrects(visit) & (visit.rate > 0)
+    after = lax.cond(corrects, lambda: _correct(job, epoch, now, score), lambda: now)
     return _halting(job, now, after)._replace(position=now.position + 1)
+
+
+def _row(job: Job, now: Progress) -> Array:
+    return now.position if job.order is None else row_of(job.order, now.position)
+
+
+def _visit(job: Job, epoch: Array, now: Progress, score: Array) -> Visit:
+    """Each use makes its own, so that the pattern is read in place and never copied."""
+    row = _row(job, now)
+    y, b, norm2 = (row_of(column, row) for column in job.patterns[:3])
+    k = epoch.astype(y.dtype) * job.patterns.count + now.position + 1
+    return Visit(y, score, b, norm2, jnp.asarray(job.schedule(k), y.dtype), row, k, now.rounding)
+
+
+@grouped
+def _score(job: Job, bound: Array, now: Progress) -> Array:
+    bound += ties.largest_rounding(now.travelled)
+    return ties.score_one(job.patterns, _row(job, now), now.a, now.rounding, bound)
+
+
+@grouped
+def _step(job: Job, epoch: Array, now: Progress, score: Array) -> tuple[Array, ...]:
+    visit = _visit(job, epoch, now, score)
+    a, memory, rate = job.rule.step(job.patterns, now.a, now.memory, visit)
+    return a, ties.accumulate(now.rounding, a), memory, rate, _length(job.rule, now.a, a, visit)
+
+
+def _correct(job: Job, epoch: Array, now: Progress, score: Array) -> Progress:
+    a, rounding, memory, rate, length = _step(job, epoch, now, score)
+    row = _row(job, now)
+    corrected = now._replace(
+        a=a,
+        memory=memory,
+        rounding=rounding,
+        travelled=now.travelled + length,
+        corrections=now.corrections + 1,
+        mistakes=with_row(now.mistakes, row, row_of(now.mistakes, row) + 1),
+    )
+    return _recorded(corrected, epoch + 1, row, score, rate)
 
 
 def _length(rule: Rule, old: Array, new: Array, visit: Visit) -> Array:

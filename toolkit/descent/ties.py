@@ -3,14 +3,12 @@
 On decimal data, that is what lets a run make the same corrections as a calculation by hand.
 """
 
-from collections.abc import Callable
-
 import jax.numpy as jnp
 from jax import lax
 
 from toolkit.patterns import Patterns, is_error
 from toolkit.runtime import Array
-from toolkit.runtime.xla_cpu import quick_dot
+from toolkit.runtime.xla_cpu import quick_dot, row_of
 
 STEP_ROUNDINGS = 2
 """A correction rounds a product and a sum."""
@@ -50,13 +48,14 @@ def _may_tie(distance: Array, norm2: Array, bound: Array) -> Array:
     return distance**2 <= bound**2 * norm2
 
 
-def score_one(
-    y: Callable[[], Array], a: Array, b: Array, norm2: Array, rounding: Array, bound: Array
-) -> Array:
-    """a·y for one pattern. `y` is called where it is used, so that the row is read in place."""
-    score = quick_dot(y(), a)
-    settled = lambda: snap(score, b, quick_dot(abs(y()), rounding))  # noqa: E731
-    return lax.cond(_may_tie(score - b, norm2, bound), settled, lambda: score)
+def score_one(patterns: Patterns, row: Array, a: Array, rounding: Array, bound: Array) -> Array:
+    """One pattern's score."""
+    score, b = quick_dot(row_of(patterns.Y, row), a), row_of(patterns.b, row)
+
+    def settled() -> Array:
+        return snap(score, b, quick_dot(abs(row_of(patterns.Y, row)), rounding))
+
+    return lax.cond(_may_tie(score - b, row_of(patterns.norm2, row), bound), settled, lambda: score)
 
 
 def score_all(patterns: Patterns, a: Array, rounding: Array) -> tuple[Array, Array]:

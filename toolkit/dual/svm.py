@@ -118,10 +118,23 @@ def svm(
 ) -> Fit:
     """The support vector machine: minimise ½‖w‖² + C Σ max(0, 1 − z f(x)), or with no `C` a hard margin.
 
-    `kernel` is "linear", "poly", "rbf" or a JAX function of two points. `sample_weight` multiplies each
-    row's C. `penalize_offset` puts the offset inside the norm. `start` is an earlier fit, on these rows or
-    the first of them. `tol` is the violation of the optimality conditions to accept, in LIBSVM's measure: by
-    default only rounding, except for a kernel on more than 4,096 rows.
+    Args:
+        X: One row per pattern.
+        labels: One label per row, of two classes.
+        C: The cost of a violation. None and infinity give a hard margin.
+        kernel: "linear", "poly", "rbf" or a JAX function of two points.
+        gamma, degree, coef0: As in scikit-learn: (γ x·x′ + c)^p and exp(−γ‖x − x′‖²).
+        sample_weight: Multiplies each row's C.
+        penalize_offset: Whether to put the offset inside the norm.
+        start: An earlier fit, on these rows or the first of them.
+        tol: The KKT violation to accept, in LIBSVM's measure. By default only rounding, except for a kernel
+            on more than 4,096 rows.
+        max_steps: The budget. By default 5,000 plus the number of rows.
+        positive: The label of the positive class. By default, the greater one.
+
+    >>> fit = tk.svm([[0, 0], [2, 0], [0, 2], [3, 3]], [-1, 1, 1, 1])
+    >>> fit.weights.round(9).tolist(), fit.support.tolist()
+    ([1.0, 1.0], [0, 1, 2])
     """
     X = check_matrix(X)
     rows, features = X.shape
@@ -175,7 +188,14 @@ def svm(
 def separable(X: Any, labels: Any, **options: Any) -> Separability:
     """Whether a hyperplane separates the classes: true with a separator, or false with a witness.
 
-    `options` are those of `svm`, such as a kernel.
+    Args:
+        X: One row per pattern.
+        labels: One label per row, of two classes.
+        options: Those of `svm`, such as a kernel.
+
+    >>> X, labels = [[0, 0], [2, 2], [0, 2], [2, 0]], [1, 1, -1, -1]
+    >>> bool(tk.separable(X, labels)), bool(tk.separable(X, labels, kernel="rbf"))
+    (False, True)
     """
     if "C" in options:
         raise ValueError("separable asks about a hard margin, so it takes no C.")

@@ -77,10 +77,19 @@ def read(
     sheet: str | None = None,
     like: Data | None = None,
 ) -> Data:
-    """The patterns and labels in a file. The result unpacks: `X, labels = tk.read("iris.csv")`.
+    r"""The patterns and labels in a file. The result unpacks: `X, labels = tk.read("iris.csv")`.
 
-    `label`, `features` and `drop` give columns by name, or by number from 1. `header`, `decimal` and `sheet`
-    settle what a file leaves in doubt. `like` reads a test file into the columns of an earlier result.
+    Args:
+        path: The file.
+        label, features, drop: Columns, by name or by number from 1.
+        skip_incomplete: Whether to leave out rows with a missing value.
+        header, decimal, sheet: These settle what a file leaves in doubt.
+        like: An earlier result, into whose columns to read a test file.
+
+    >>> import pathlib
+    >>> _ = pathlib.Path("points.csv").write_text("x,y,class\n0,0,no\n2,1,yes\n")
+    >>> tk.read("points.csv").X.tolist()
+    [[0.0, 0.0], [2.0, 1.0]]
     """
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal must be "." or ",", not {decimal!r}.')

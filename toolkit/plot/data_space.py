@@ -206,8 +206,19 @@ def data(
     """The data with a result's regions and boundary, an SVM's margins and support vectors, or the witness.
 
     One feature gives a number line. Three or more give a projection with the true scores along its axis.
-    `names` names the columns of X. `transform` is the feature map, if the result was trained on transform(X).
     Limits that are already set on `ax` are kept.
+
+    Args:
+        result: A classifier, or the answer of `separable`.
+        X: One row per pattern.
+        labels: One label per row.
+        names: The names of the columns of X.
+        transform: The feature map, if the result was trained on transform(X).
+        ax: The matplotlib axes to draw on. By default, those of a new figure.
+
+    >>> X, labels = tk.datasets.three_patterns()
+    >>> tk.plot.data(tk.svm(X, labels), X, labels).get_title()
+    'SVM: CONVERGED'
     """
     result = result.fit if isinstance(result, Separability) else result
     if not isinstance(result, Classifier) or np.ndim(result.status):

@@ -95,6 +95,15 @@ def curves(*runs: Run, measure: str = "criterion", names: Sequence[str] | None =
     """Compare runs by their own "criterion" or their "errors" after each correction, or their "mistakes".
 
     "mistakes" counts corrections pass by pass, and draws Novikoff's bound for each run that it applies to.
+
+    Args:
+        runs: Results of descent procedures.
+        measure: "criterion", "errors" or "mistakes".
+        names: What the legend calls each run.
+        ax: The matplotlib axes to draw on. By default, those of a new figure.
+
+    >>> tk.plot.curves(tk.perceptron(*tk.datasets.three_patterns()), measure="errors").get_ylabel()
+    'training errors'
     """
     if measure not in _AXES:
         raise ValueError(f"measure must be one of {', '.join(map(repr, _AXES))}, not {measure!r}.")

@@ -53,8 +53,19 @@ def animation(
 ) -> Movie:
     """The start and then one correction per frame, with weight space on the left and the data on the right.
 
-    A run with more than `max_frames` shows evenly spaced corrections. `land` is the run's own criterion on
-    its best plane, unless given. `ax` is a pair of axes, and `names` and `transform` are as in `data`.
+    A run with more than `max_frames` shows evenly spaced corrections.
+
+    Args:
+        run: The result of a descent procedure.
+        X, labels: The data that it ran on.
+        land: The backdrop. By default, the run's own criterion on its best plane.
+        names, transform: As in `data`.
+        fps, max_frames: The frames per second, and the most in all.
+        ax: A pair of matplotlib axes.
+
+    >>> X, labels = tk.datasets.three_patterns()
+    >>> tk.plot.animation(tk.perceptron(X, labels), X, labels).frames
+    4
     """
     if not isinstance(run, Run) or run.problem is None:
         raise ValueError("An animation needs a run of a descent procedure, made outside jit, vmap and grad.")

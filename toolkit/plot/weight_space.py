@@ -223,7 +223,18 @@ def landscape(
     """A landscape as a heatmap or a 3-D `surface`, with the numbered steps of each run.
 
     The region where every score is above b is outlined. A step that lies off the plane is drawn hollow at
-    its nearest point, where the colour is not its criterion: `run.values` has that. `names` labels the runs.
+    its nearest point, where the colour is not its criterion: `run.values` has that.
+
+    Args:
+        land: A result of `tk.landscape`.
+        runs: The runs whose paths to draw.
+        ax: The matplotlib axes to draw on. By default, those of a new figure.
+        surface: Whether to draw in three dimensions.
+        names: What the legend calls each run.
+
+    >>> X, labels = tk.datasets.three_patterns()
+    >>> tk.plot.landscape(tk.landscape(tk.criteria.perceptron, X, labels, b=0)).get_title()
+    'perceptron on the plane a₀ = 0'
     """
     if not isinstance(land, Landscape) or np.ndim(land.values) != 2:
         raise ValueError("The first argument must be one result of tk.landscape.")

@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Callable
 from contextvars import ContextVar
-from functools import partial
+from functools import partial, wraps
 from typing import Any, TypeVar
 
 import jax
@@ -162,6 +162,7 @@ def grouped(function: Callable[..., T]) -> Callable[..., T]:
     From JAX 0.12, XLA declines the loop's hint if any level holds more than eight operations on large arrays.
     """
 
+    @wraps(function)
     def call(*args: Any) -> T:
         return _as_one_function(partial(function, *args)) if _in_tight_loop.get() else function(*args)
 

@@ -154,6 +154,12 @@ def certify(fit: Fit) -> Certificate:
     For CONVERGED it solves the final face exactly, checks the optimality conditions on every row with no
     tolerance, and then compares the fit's numbers with that optimum. For NOT_SEPARABLE it makes the witness
     exact. The kernel must be linear or polynomial.
+
+    Args:
+        fit: One result of `svm`.
+
+    >>> tk.symbolic.certify(tk.svm([0, 0.1, 0.5], [-1, -1, 1], C=1)).offset
+    Fraction(-51, 50)
     """
     if not isinstance(fit, Fit):
         raise ValueError(f"certify takes the result of tk.svm, not a {type(fit).__name__}.")

@@ -173,6 +173,13 @@ def improves(criterion: Criterion, *, b: float = 1) -> Verdict:
 
     The claim is about real numbers, and covers every pattern but zero. A counterexample holds both exactly
     and when the real update runs it. An update that gives NaN or infinite weights is one.
+
+    Args:
+        criterion: One pattern's loss, as a JAX function of its score, b and ‖y‖².
+        b: The target of the scores.
+
+    >>> tk.symbolic.improves(tk.criteria.perceptron).holds
+    True
     """
     b = float(check_vector(b, "b", 1, "one number", scalar=True)[0])
     update = real_update(criterion)

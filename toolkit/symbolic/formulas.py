@@ -82,7 +82,12 @@ def update_rule(
 ) -> sp.Expr:
     """The weights after one correction, as a formula in the weights `a` and the pattern `y`.
 
-    A keyword puts a number or an expression in place of the symbol with that name.
+    Args:
+        criterion: One pattern's loss, as a JAX function of its score, b and ‖y‖².
+        score, b, norm2, rate: A number or an expression to put in place of that symbol.
+
+    >>> tk.symbolic.update_rule(tk.criteria.perceptron, score=-1, b=0)
+    a + rate*y
     """
     new = lift_update(real_update(criterion), score, b, norm2, rate)
     return new.coeff(A) * A + Y * _tidy(new.diff(Y))
@@ -91,6 +96,14 @@ def update_rule(
 def gain(
     criterion: Criterion, *, score: Any = SCORE, b: Any = B, norm2: Any = NORM2, rate: Any = RATE
 ) -> sp.Expr:
-    """How much one correction raises its own pattern's score. The keywords are those of `update_rule`."""
+    """How much one correction raises its own pattern's score.
+
+    Args:
+        criterion: One pattern's loss, as a JAX function of its score, b and ‖y‖².
+        score, b, norm2, rate: A number or an expression to put in place of that symbol.
+
+    >>> tk.symbolic.gain(tk.criteria.perceptron, score=-1, b=0)
+    norm2*rate
+    """
     new = lift_update(real_update(criterion), score, b, norm2, rate)
     return _tidy(new.xreplace({A: exact(score), Y: exact(norm2)}) - exact(score))

@@ -213,6 +213,14 @@ def lift(function: Callable[..., Any], *arguments: Any) -> Any:
 
     Each argument is a real symbol, an expression, a number, or an array of them. Floats are read as the
     decimals that they print as. A primitive that the reader does not know raises a ValueError that names it.
+
+    Args:
+        function: A JAX function.
+        arguments: What to call it on.
+
+    >>> import sympy
+    >>> tk.symbolic.lift(lambda x: 3 * x**2, sympy.Symbol("x", real=True))
+    3*x**2
     """
     arrays = [expressions(argument) for argument in arguments]
     code, shapes = trace(function, *(array.shape for array in arrays))

@@ -30,6 +30,8 @@ TINY_PAIR = 64
 """A pair of classes this small is solved exactly whatever `tol` allows, since that costs next to nothing."""
 BAND_SCORES = 2**22
 """The most pair scores that `SVC` holds at once, 32 MB: their number grows as the square of the classes'."""
+GROUP_PAIRS = 128
+"""Classes share one kernel product while they are in about so many pairs. Beyond, it is mostly zeros."""
 
 
 class _Adapter(ClassifierMixin, BaseEstimator):
@@ -294,23 +296,30 @@ class SVC(_Adapter):
             return f"Raise {budget}, or scale the columns with StandardScaler."
         return result.advice
 
+    def _support_by_group(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """For a few classes at a time: their support, the pairs that they are in, and its coefficients."""
+        count = len(self.classes_)
+        first, second = np.triu_indices(count, 1)
+        codes = np.repeat(np.arange(count), self.n_support_)
+        size = max(GROUP_PAIRS // count, 1)
+        for group in np.unique(codes // size):
+            rows, pairs = codes // size == group, (first // size == group) | (second // size == group)
+            own, dual, i, j = codes[rows, None], self.dual_coef_[:, rows], first[pairs], second[pairs]
+            yield self.support_vectors_[rows], pairs, (own == i) * dual[j - 1].T + (own == j) * dual[i].T
+
     def _pair_scores(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """Each band of X's rows, and its scores with one row per pair of classes."""
-        first, second = np.triu_indices(len(self.classes_), 1)
         kernel = check_kernel(self.kernel, self.support_vectors_, self._gamma, self.degree, self.coef0)
-        ends = self.n_support_.cumsum()
-        most = max(BAND_SCORES // len(first), 1)
+        groups = list(self._support_by_group()) if self._weights is None else []
+        most = max(BAND_SCORES // len(self.intercept_), 1)
         height = max((size for size in QUERIES if size <= most), default=most)  # which needs no padding
         for band in gen_batches(len(X), height):
             points = X[band]
             scores = np.repeat(self.intercept_[:, None], len(points), axis=1)
             if self._weights is not None:
                 scores += self._weights @ points.T
-            else:
-                for code in np.flatnonzero(self.n_support_):
-                    own = slice(ends[code] - self.n_support_[code], ends[code])
-                    sums = kernel.expansion(points, self.support_vectors_[own], self.dual_coef_[:, own].T)
-                    scores[(first == code) | (second == code)] += sums.T  # in the order of dual_coef_'s rows
+            for support, pairs, coefficients in groups:
+                scores[pairs] += kernel.expansion(points, support, coefficients).T
             yield band, scores
 
     def _net(self, values: np.ndarray) -> np.ndarray:

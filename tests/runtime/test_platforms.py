@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import toolkit as tk
-from toolkit.runtime import cache, devices, drivers
+from toolkit.runtime import Ordinary, cache, devices, drivers
 
 GPU = SimpleNamespace(platform="gpu")
 
@@ -33,14 +33,15 @@ def sample(rows, features):
         (lambda *data: tk.svm(*data, C=1), (5000, 20), "cpu"),
         (lambda *data: tk.landscape(tk.criteria.perceptron, *data, b=0), (20, 2), "cpu"),
         (lambda *data: tk.svm(*data, C=1, kernel="rbf"), (50_000, 50), "gpu"),
-        (lambda *data: tk.svm(*data, C=1), (500_000, 100), "gpu"),
-        (lambda *data: tk.landscape(tk.criteria.perceptron, *data, b=0, resolution=1024), (10_000, 2), "gpu"),
+        (lambda *data: tk.svm(*data, C=1), (400_000, 512), "gpu"),
+        (lambda *data: tk.landscape(tk.criteria.perceptron, *data, b=0, resolution=1024), (20_000, 2), "gpu"),
     ],
 )
 def test_only_large_parallel_work_goes_to_a_gpu(call, shape, platform, monkeypatch):
     def stop(program, device):
         raise Placed(device.platform)
 
+    monkeypatch.setattr(Ordinary, "pad", lambda self, array, *shape, **_: np.zeros(shape))  # never touched
     monkeypatch.setattr(devices, "default_device", lambda: GPU)
     monkeypatch.setattr(drivers.FromPython, "put", lambda self, tree: tree)
     monkeypatch.setattr(cache, "executable", stop)

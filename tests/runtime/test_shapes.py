@@ -25,7 +25,7 @@ def programs(monkeypatch):
 
 
 def test_the_ladder_is_short_and_close():
-    assert len({shapes.padded_shape(rows, 20) for rows in range(1, 32_769)}) == 12
+    assert len({shapes.padded_shape(rows, 20) for rows in range(1, 24_577)}) == 12
     assert len({shapes.padded_shape(100, columns) for columns in range(1, 513)}) == 7
     rng = np.random.default_rng(0)
     for rows, columns in np.geomspace(1, [10**7, 10**5], 500).astype(int).tolist():

@@ -21,7 +21,7 @@ from toolkit.dual.problem import FEW_FEATURES, STORED_ROWS, Problem
 from toolkit.dual.report import Report, report, spoiled, status_of
 from toolkit.dual.solver import solve
 from toolkit.kernels import check_kernel
-from toolkit.runtime import Array, Ordinary, boundary
+from toolkit.runtime import Array, Boundary, Ordinary, boundary
 
 EXACT_ROWS = 4096
 """Past this many rows, a kernel problem stops at `LARGE_TOL` unless `tol` is given."""
@@ -31,8 +31,6 @@ BASE_STEPS = 5000
 """The default budget is this and one step per row: far more than any problem that can be solved takes."""
 QUICK_ROWS, QUICK_ENTRIES = 2048, 2**18
 """A problem within these sizes is one compiled call. A larger one goes phase by phase."""
-LINEAR_WORK = 8
-"""The arithmetic on each entry of X that a GPU speeds up, in a linear problem."""
 
 
 def _weights(sample_weight: Any, signs: Array, classes: Classes) -> Array:
@@ -71,7 +69,7 @@ def _solve_traced(problem: Problem) -> Report:
     return report(problem, spoiled(problem, solve_differentiably(problem)))
 
 
-def _padded(call: Ordinary, problem: Problem) -> Problem:
+def _padded(call: Boundary, problem: Problem) -> Problem:
     (rows, features), constant = problem.X.shape, int(problem.on_features)  # which adds a column of its own
     height, width = problem.kernel.padded_shape(call, rows, features + constant)
     return replace(
@@ -83,13 +81,12 @@ def _padded(call: Ordinary, problem: Problem) -> Problem:
     )
 
 
-def _solve_ordinary(call: Ordinary, problem: Problem) -> Report:
-    (rows, features), padded = problem.X.shape, _padded(call, problem)
-    height = len(padded.X)
+def _solve_ordinary(call: Ordinary, problem: Problem, padded: Problem) -> Report:
+    (rows, features), height = problem.X.shape, len(padded.X)
     if padded.X.size <= QUICK_ENTRIES and height <= (QUICK_ROWS if problem.on_features else STORED_ROWS):
         found = call.driver().run(_solve_at_once, padded)
     else:
-        work = rows * features * (LINEAR_WORK if problem.on_features else rows)
+        work = rows * features * (min(rows, features) if problem.on_features else rows)
         with call.driver(parallel_work=work).showing_progress("SVM") as driver:
             padded = driver.put(padded)
             found = driver.run(report, padded, solve(padded, driver))
@@ -160,9 +157,11 @@ def svm(
         on_features=function.name == "linear" and min(X.shape) <= FEW_FEATURES,
         hard=not (isinstance(C, float) and np.inf > C),
     )
-    found = (
-        _solve_ordinary(call, problem) if isinstance(call, Ordinary) else call.solve(_solve_traced, problem)
-    )
+    padded = _padded(call, problem)
+    if isinstance(call, Ordinary):
+        found = _solve_ordinary(call, problem, padded)
+    else:
+        found = call.solve(_solve_traced, padded)
     return Fit(
         name="SVM",
         classes=classes,
@@ -176,7 +175,7 @@ def svm(
         gap=found.gap,
         witness=found.witness,
         steps=found.steps,
-        X=X.copy(),
+        X=padded.X[:rows, :features],
         signs=signs,
         C=C,
         sample_weight=weights,

@@ -10,8 +10,8 @@ import jax
 
 T = TypeVar("T")
 
-WORTH_A_GPU = 1e10
-"""The arithmetic, in parallel multiplications, below which a GPU's transfers and launches lose to a CPU."""
+WORTH_A_GPU = 1e11
+"""The multiplications, in one piece of work, from which a GPU pays for its far slower compiling."""
 
 _for_cpu = ContextVar("for_cpu", default=True)
 

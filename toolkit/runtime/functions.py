@@ -29,7 +29,7 @@ class _Description:
     def __init__(self) -> None:
         self.has_rules = self.has_inner_arrays = False
         self.callbacks: list[Any] = []
-        """Python functions, which are known by their ids alone. Holding them keeps those ids theirs."""
+        """Python objects that are known by their ids alone. Holding them keeps those ids theirs."""
         self.work = 0
 
     def of(self, value: Any) -> Any:
@@ -43,9 +43,11 @@ class _Description:
             return [self.of(item) for item in value]
         if isinstance(value, jax.Array) and jnp.issubdtype(value.dtype, jax.dtypes.prng_key):
             return self.of(jax.random.key_data(value))
+        if isinstance(value, type | jax.sharding.Mesh):
+            return repr(value)
         if hasattr(value, "__array__"):
             return str(value.dtype), value.shape, hashlib.sha256(np.asarray(value).tobytes()).hexdigest()
-        if callable(value) and not isinstance(value, type | jax.sharding.Mesh):
+        if callable(value) or " at 0x" in repr(value):
             self.callbacks.append(value)
             return id(value)
         return repr(value)

@@ -6,7 +6,8 @@ Its rungs are far apart where compiling costs more than running, and close where
 from toolkit.runtime.xla_cpu import LANES
 
 FEW_ROWS = (32, 128, 384, 1024, 2048, 4096)
-"""Beyond these, each doubling has two rungs. That makes twelve up to 32,768 rows."""
+MANY_ROWS = 16_384
+"""Up to here each doubling has two more rungs, and beyond it four. That makes twelve up to 24,576 rows."""
 FEW_ENTRIES = 2**16
 """Up to this size of matrix, each doubling of the columns has one rung. Beyond, it has four."""
 MANY_ENTRIES, FINE_RUNGS = 2**21, 8
@@ -23,7 +24,7 @@ def _round_up(size: int, rungs_per_doubling: int) -> int:
 def padded_shape(rows: int, columns: int) -> tuple[int, int]:
     if rows * columns > MANY_ENTRIES:
         return _round_up(rows, FINE_RUNGS), _round_up(columns, FINE_RUNGS)
-    height = next((rung for rung in FEW_ROWS if rung >= rows), _round_up(rows, 2))
+    height = next((rung for rung in FEW_ROWS if rung >= rows), _round_up(rows, 2 if rows <= MANY_ROWS else 4))
     coarse = _round_up(columns, 1)
     return height, coarse if height * coarse <= FEW_ENTRIES else _round_up(columns, 4)
 

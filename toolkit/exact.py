@@ -16,6 +16,9 @@ PRIME = 2**61 - 1
 NEAR = 1e-4
 """How far a weight of an exact witness may be from the float one."""
 
+NOISE_LEVELS = (1e-12, 0, 1e-6)
+"""Shares of the largest weight to try dropping below: a tiny weight may be rounding, or may be needed."""
+
 REPAIRS = 8
 """How many times to drop the rows whose exact weight came out negative, and solve again."""
 
@@ -124,7 +127,7 @@ def _attempts(
     rough *= witness[used, None] / (abs(rough).max(0) + np.finfo(float).tiny)
     order = qr(rough.T, mode="r", pivoting=True)[1]
     used, patterns = used[order], patterns[order]
-    for noise in (1e-12, 0, 1e-6):  # a tiny weight may be rounding, or may be needed
+    for noise in NOISE_LEVELS:
         real = witness[used] > noise * witness.max()
         yield used[real], _balance(patterns[real], decimals(witness[used[real]]))
     if 1 < real.sum() <= patterns.shape[1] + 1:

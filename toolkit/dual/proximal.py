@@ -18,6 +18,8 @@ from toolkit.runtime import Array
 
 FOUND = 2e-3
 """The KKT violation below which the face is probably right, so that the first step can go all the way."""
+LEAST_VIOLATION = 0.5
+"""A violation finer than this share of the digits says nothing of the step that is needed."""
 ALL_THE_WAY = 0.65
 """The share of the digits that such a step gains. A longer one would lose them again to rounding."""
 MOST_FACES = 60
@@ -91,7 +93,9 @@ def begin(point: Point) -> Iterate:
 def _first_length(dual: Dual, point: Point) -> Array:
     """Unless the face seems found, this σ would move u by about its own size."""
     eps = jnp.finfo(point.u.dtype).eps
-    violation = jnp.maximum(dual.violation(point), eps**0.5 * (abs(point.scores) + abs(dual.z)).max())
+    violation = jnp.maximum(
+        dual.violation(point), eps**LEAST_VIOLATION * (abs(point.scores) + abs(dual.z)).max()
+    )
     length = jnp.where(violation < FOUND, eps**-ALL_THE_WAY, 1) * abs(point.u).max() / violation
     return jnp.where(length > 0, length, jnp.minimum(1 / dual.space.diagonal.mean(), dual.box.high.max()))
 

@@ -13,10 +13,13 @@ from toolkit.dual.fit import Fit
 from toolkit.exact import decimals, exact_witness, fraction
 from toolkit.results import Status
 from toolkit.runtime import Ordinary
-from toolkit.symbolic.optimum import ExactProblem, Optimum
+from toolkit.symbolic.optimum import ROUNDINGS, ExactProblem, Optimum
 
 LOOSEST = 1e-3
 """However badly the data are scaled, a fit must agree with the exact answer to this relative error."""
+
+WITNESS_ROOM, OBJECTIVE_ROOM = 8, 4
+"""Multiples of the tolerance. A witness is a solved system, and the objective is a square of the weights."""
 
 SMALL_GRAM = 100
 """Up to this many rows, a kernel's exact witness may draw on rows that the float one leaves out."""
@@ -57,7 +60,7 @@ def _certify_witness(fit: Fit, problem: ExactProblem) -> Certificate:
     # Two means in the kernel's feature space are equal if they have the same product with each row used.
     features = problem.X[used] if fit.kernel.name == "linear" else problem.gram(used, used)
     exact = exact_witness(features, fit.signs[rows], fit.witness[rows])
-    tolerance = 8 * np.finfo(fit.witness.dtype).eps ** 0.5
+    tolerance = WITNESS_ROOM * np.finfo(fit.witness.dtype).eps ** 0.5
     if exact is None or abs(np.array(exact, float) - fit.witness[rows]).max() > tolerance:
         return Certificate(False, "the witness does not give a point that lies in both convex hulls.")
     return Certificate(
@@ -82,7 +85,7 @@ class _Comparison:
         self.weights = None if fit.w is None else problem.weights(best.u).astype(float)
         self.caps = np.inf if problem.hard else problem.caps.astype(float)
         self.lengths = np.sqrt(fit.kernel.of_products((self.X**2).sum(1)) + problem.penalized)
-        self.rounding = 4 * float(np.finfo(self.alpha.dtype).eps)
+        self.rounding = ROUNDINGS * float(np.finfo(self.alpha.dtype).eps)
         self.tolerance = min(LOOSEST, self.rounding**0.5 + self.rounding * self._terms())
         self.slack = self.tolerance * (self.norm + 1 / max(self.lengths.max(), 1e-150))
         """How far w may be from the exact one."""
@@ -144,14 +147,14 @@ class _Comparison:
         if not (fit.margin > 0 and self._is_the_norm(1 / fit.margin)):
             yield f"the margin is {fit.margin:.12g}, not {1 / self.norm if self.norm else math.inf:.12g}"
         objective = float(best.u @ self.problem.z - best.norm2 / 2)
-        if not abs(fit.objective - objective) <= 4 * tolerance * objective:
+        if not abs(fit.objective - objective) <= OBJECTIVE_ROOM * tolerance * objective:
             yield f"the objective is {fit.objective:.12g}, not {objective:.12g}"
 
 
 def certify(fit: Fit) -> Certificate:
     """Check an SVM's answer in exact fractions, reading its inputs as the decimals that they print as.
 
-    For CONVERGED it solves the final face exactly, checks the optimality conditions on every row with no
+    For CONVERGED it solves the final face exactly, checks the KKT conditions on every row with no
     tolerance, and then compares the fit's numbers with that optimum. For NOT_SEPARABLE it makes the witness
     exact. The kernel must be linear or polynomial.
 
@@ -183,11 +186,11 @@ def certify(fit: Fit) -> Certificate:
     if not _are_weights(fit.alpha, fit):
         return Certificate(False, "alpha must be finite and ≥ 0, and 0 on rows without weight.")
     if (best := problem.optimum(fit.alpha[problem.rows])) is None:
-        return Certificate(False, "the optimality conditions hold nowhere near this alpha.")
+        return Certificate(False, "the KKT conditions hold nowhere near this alpha.")
     faults = list(_Comparison(fit, problem, best).faults())
     return Certificate(
         not faults,
-        f"{'; '.join(faults) or 'the optimality conditions hold exactly, and the fit agrees to rounding'}.",
+        f"{'; '.join(faults) or 'the KKT conditions hold exactly, and the fit agrees to rounding'}.",
         _per_row(fit, problem.rows, best.u * problem.z),
         fraction(best.offset),
         None if fit.w is None else tuple(map(fraction, problem.weights(best.u))),

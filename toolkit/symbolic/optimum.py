@@ -10,6 +10,8 @@ from toolkit.exact import decimals, exact_gram, product, solve_near
 
 MAX_FREE = 300
 MAX_ENTRIES = 2_000_000
+ROUNDINGS = 4
+"""What a float multiplier may have lost on its way from C and the row's weight."""
 
 
 def _check_size(size: int, limit: int, what: str) -> None:
@@ -101,12 +103,12 @@ class ExactProblem:
         return free[free != blocked]
 
     def optimum(self, alpha: np.ndarray) -> Optimum | None:
-        """The point at which the optimality conditions hold exactly, if a few steps from `alpha` reach it.
+        """The point at which the KKT conditions hold exactly, if a few steps from `alpha` reach it.
 
         One step does, unless a tie in floats is no tie in fractions. Then a few rows change sides.
         """
         caps = np.inf if self.hard else self.caps.astype(float)
-        full = alpha >= caps * (1 - 4 * np.finfo(alpha.dtype).eps)
+        full = alpha >= caps * (1 - ROUNDINGS * np.finfo(alpha.dtype).eps)
         u = np.where(full, self.caps, decimals(alpha)) * self.z
         free = np.flatnonzero((alpha > 0) & ~full)
         _check_size(len(free), MAX_FREE, "free support vectors")

@@ -11,6 +11,8 @@ from toolkit.runtime import Array, pytree
 
 TILE = 256
 """Free rows are gathered so many at a time."""
+PIVOT_DIGITS = 0.5
+"""Cholesky is several times quicker than QR, and will do while its pivots keep this share of their digits."""
 FEW_COLUMNS = 32
 """Up to here, QR of one tile costs no more than trying Cholesky first."""
 SPLIT_ENTRIES, SPLIT_TERMS = 2**16, 1e3
@@ -154,11 +156,13 @@ class Features(Base):
 
         if len(X) <= TILE and X.shape[1] <= FEW_COLUMNS:
             upper = by_qr()
-        else:  # Cholesky is several times quicker, and will do while its pivots keep half their digits
+        else:
             hessian = fold(lambda hessian, rows: hessian + rows.T @ rows)
             quick = lax.linalg.cholesky(hessian, symmetrize_input=False).T
             upper = lax.cond(
-                jnp.all(jnp.diag(quick) ** 2 > self.eps**0.5 * jnp.diag(hessian)), lambda: quick, by_qr
+                jnp.all(jnp.diag(quick) ** 2 > self.eps**PIVOT_DIGITS * jnp.diag(hessian)),
+                lambda: quick,
+                by_qr,
             )
 
         def step(e: Array, r: Array, missing: Array) -> tuple[Array, Array, Array, Array]:

@@ -1,30 +1,20 @@
-"""The toolkit's classifiers as scikit-learn estimators."""
+"""The SVM as an estimator."""
 
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import issparse
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from toolkit import criteria
-from toolkit.algorithms.gradient import descend
-from toolkit.algorithms.perceptrons import perceptron
-from toolkit.checks import check_count, check_matrix, check_size, check_vector
-from toolkit.descent.run import Run
+from toolkit.checks import check_count, check_matrix, check_vector
 from toolkit.dual.svm import svm
+from toolkit.estimators.adapter import Adapter
 from toolkit.kernels import QUERIES, check_kernel
 from toolkit.results import Classifier, Status
-
-__all__ = ["SVC", "CriterionClassifier", "Perceptron"]
 
 TINY_PAIR = 64
 """A pair of classes this small is solved exactly whatever `tol` allows, since that costs next to nothing."""
@@ -34,115 +24,7 @@ GROUP_PAIRS = 128
 """Classes share one kernel product while they are in about so many pairs. Beyond, it is mostly zeros."""
 
 
-class _Adapter(ClassifierMixin, BaseEstimator):
-    """scikit-learn's input checks and warnings, around one or more two-class results."""
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-    def _checked(self, X: Any, *y: Any) -> Any:
-        """X, or X and y for training, dense and in float64."""
-        if issparse(X) and X.ndim == 2:
-            check_size(*X.shape)
-            X = X.toarray()
-        if not y:
-            check_is_fitted(self, "intercept_")
-            return validate_data(self, X, dtype=np.float64, reset=False)
-        X, labels = validate_data(self, X, *y, dtype=np.float64)
-        check_classification_targets(labels)
-        return X, labels
-
-    def _find_classes(self, y: np.ndarray) -> np.ndarray:
-        """Set `classes_`, and return each row's index into it."""
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise ValueError(f"y has only one class, {self.classes_.tolist()[0]!r}, and two are needed.")
-        return codes
-
-    def _record(self, results: Sequence[Classifier], titles: Sequence[str], budget: str) -> None:
-        self.status_ = [result.status for result in results]
-        failed = [pair for pair in zip(titles, results) if pair[1].status != Status.CONVERGED]
-        if failed:
-            title, result = failed[0]
-            others = f" So did {len(failed) - 1} more of the {len(results)} problems." * (len(failed) > 1)
-            message = f"{title} stopped short, with {result.status}.{others} {self._advice(result, budget)}"
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
-
-    def _advice(self, result: Classifier, budget: str) -> str:
-        return result.advice + f" The budget is {budget}." * (result.status == Status.MAX_STEPS)
-
-    def predict(self, X: Any) -> np.ndarray:
-        scores = self.decision_function(X)
-        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]
-
-
-class _Descent(_Adapter):
-    """A procedure whose keywords are the parameters, run on each class against the rest."""
-
-    _procedure: Callable[..., Run]
-
-    def fit(self, X: Any, y: Any) -> Self:
-        X, y = self._checked(X, y)
-        codes = self._find_classes(y)
-        positives = [1] if len(self.classes_) == 2 else range(len(self.classes_))
-        options = self.get_params(deep=False)
-        runs = [self._procedure(X=X, labels=codes == code, record=False, **options) for code in positives]
-        self.coef_ = np.array([run.weights for run in runs])
-        self.intercept_ = np.array([run.offset for run in runs])
-        self.n_iter_ = max(run.epochs for run in runs)
-        self._record(
-            runs, [f"Class {self.classes_[code]} against the rest" for code in positives], "max_epochs"
-        )
-        return self
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        scores = self._checked(X) @ self.coef_.T + self.intercept_
-        return scores[:, 0] if len(self.classes_) == 2 else scores
-
-
-class Perceptron(_Descent):
-    """`tk.perceptron`, with its keywords as parameters."""
-
-    _procedure = staticmethod(perceptron)
-
-    def __init__(
-        self,
-        *,
-        b: float = 0,
-        rate: Any = 1,
-        batch: bool = False,
-        max_epochs: int = 1000,
-        offset: bool = True,
-        seed: int | None = None,
-    ) -> None:
-        self.b, self.rate, self.batch = b, rate, batch
-        self.max_epochs, self.offset, self.seed = max_epochs, offset, seed
-
-
-class CriterionClassifier(_Descent):
-    """`tk.descend` on any criterion."""
-
-    _procedure = staticmethod(descend)
-
-    def __init__(
-        self,
-        criterion: criteria.Criterion = criteria.logistic,
-        *,
-        b: float = 1,
-        rate: Any = None,
-        batch: bool | None = None,
-        max_epochs: int = 1000,
-        tol: float | None = None,
-        offset: bool = True,
-        seed: int | None = None,
-    ) -> None:
-        self.criterion, self.b, self.rate, self.batch = criterion, b, rate, batch
-        self.max_epochs, self.tol, self.offset, self.seed = max_epochs, tol, offset, seed
-
-
-class SVC(_Adapter):
+class SVC(Adapter):
     """`tk.svm` on each pair of classes, with the parameters and attributes of `sklearn.svm.SVC`.
 
     These parameters differ from scikit-learn's.

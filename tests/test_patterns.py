@@ -67,6 +67,7 @@ def test_bad_data_names_its_cause(train, data, labels, message):
         (tk.svm, {"kernel": "rbf", "gamma": -1}, "gamma must be positive"),
         (tk.svm, {"kernel": lambda x, y: x * y}, "one number"),
         (tk.svm, {"kernel": "poly", "degree": 900, "gamma": 10, "C": 1}, "overflows"),
+        (tk.svm, {"kernel": "poly", "degree": 10**6, "C": 1}, "overflows.*lower the degree"),
         (tk.svm, {"sample_weight": [1, -1, 1]}, "row 1"),
         (tk.svm, {"sample_weight": [0, 1, 1]}, "class 1"),
     ],

@@ -115,6 +115,8 @@ class Classifier:
                 "A batch has one status per member. Pick one: jax.tree.map(lambda x: x[0], batch)."
             )
         status = Status(int(self.status))
+        if status == Status.MAX_STEPS and not self.errors:
+            return "The budget ran out short of the goal, though no training row is misclassified. Raise it."
         if status != Status.STALLED:
             return status.advice
         if self.errors:

@@ -115,3 +115,8 @@ def test_pegasos_follows_a_naive_loop():
         rate = t**-0.5
         a = np.r_[a[0], (1 - rate * 0.2) * a[1:]] + rate * y * (a @ y <= 1)
     np.testing.assert_allclose(tk.pegasos(*data, penalty=0.2, max_epochs=5).a, a)
+
+
+def test_newton_refuses_a_hessian_past_the_limit():
+    with pytest.raises(ValueError, match=r"Hessian has 30,001 × 30,001"):
+        tk.newton(tk.criteria.logistic, np.eye(20, 30_000), np.arange(20) % 2, b=0)

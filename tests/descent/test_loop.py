@@ -148,3 +148,10 @@ def test_divergence_shows_within_a_short_budget():
 def test_a_long_float32_run_on_integers_is_exact():
     X, labels = jnp.array([50.0, 51, 52, 53]), [0, 0, 1, 1]
     assert jax.jit(lambda X: tk.perceptron(X, labels, max_epochs=10_000).a)(X).tolist() == [-103, 2]
+
+
+def test_a_run_with_no_errors_is_not_sent_to_look_for_a_separator():
+    run = tk.lms(*THREE, max_epochs=2)
+    assert (run.status, run.errors) == (Status.MAX_STEPS, 0)
+    assert "separator" not in run.advice
+    assert "Raise" in run.advice

@@ -169,3 +169,7 @@ def test_degenerate_faces_are_certified(X, labels, options):
 
 def test_a_shift_that_drowns_the_scores_is_not_convergence():
     assert tk.svm([2.0**53, 2.0**53 + 2], [0, 1]).status == Status.STALLED
+
+
+def test_a_hard_margin_that_stalls_is_not_told_to_lower_c():
+    assert "Give a C," in tk.svm([[0, 0], [2, 2], [1, 1 + 1e-14], [0, 3]], HALVES).advice

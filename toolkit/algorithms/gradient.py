@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import jax.numpy as jnp
 
 from toolkit import criteria, schedules
-from toolkit.checks import check_number
+from toolkit.checks import check_matrix, check_number, check_size
 from toolkit.criteria import Criterion
 from toolkit.descent.loop import Derived
 from toolkit.descent.procedure import Options, run_rule
@@ -178,6 +178,8 @@ def newton(
     >>> tk.newton(tk.criteria.logistic, [0, 1, 2, 3], [0, 1, 0, 1], b=0).a.round(3).tolist()
     [-1.362, 0.908]
     """
+    X = check_matrix(X)
+    check_size(X.shape[1] + 1, X.shape[1] + 1, "The Hessian")
     name = f"Newton descent on {getattr(criterion, '__name__', 'a criterion')}"
     return run_rule(name, Newton(criterion=criterion, batch=True), X, labels, b, rate, **options)
 

@@ -73,7 +73,7 @@ class Fit(Classifier):
             return "The budget ran out, which proves nothing. Raise max_steps, or go on with start=fit."
         if self.status != Status.STALLED:
             return advice
-        remedy = "Give a smaller C, or rescale the columns."
+        remedy = f"Give {'a C' if np.isinf(self.C) else 'a smaller C'}, or rescale the columns."
         if self.kernel.name in ("poly", "custom"):
             remedy += " The kernel must also be positive semidefinite."
         return f"{advice} The margin is too thin for the precision. {remedy}"

@@ -20,7 +20,7 @@ from toolkit.dual.fit import Fit, Separability
 from toolkit.dual.problem import FEW_FEATURES, STORED_ROWS, Problem
 from toolkit.dual.report import Report, report, spoiled, status_of
 from toolkit.dual.solver import solve
-from toolkit.kernels import check_kernel
+from toolkit.kernels import Kernel, check_kernel
 from toolkit.runtime import Array, Boundary, Ordinary, boundary
 
 EXACT_ROWS = 4096
@@ -49,6 +49,15 @@ def _weights(sample_weight: Any, signs: Array, classes: Classes) -> Array:
         ),
     )
     return weights.copy()
+
+
+def _check_range(kernel: Kernel, X: Array, weights: Array) -> None:
+    """A polynomial is largest on the diagonal, so an overflow shows there before any work is done."""
+    base = kernel.gamma * ((X * X).sum(1) * (weights > 0)).max() + abs(kernel.coef0)
+    require(
+        base <= float(np.finfo(base.dtype).max) ** (1 / kernel.degree),
+        lambda: f"The {kernel} overflows on these data. Rescale X, or lower the degree.",
+    )
 
 
 def _start(start: Any, rows: int) -> Array | None:
@@ -139,6 +148,8 @@ def svm(
     C = np.inf if C is None else check_number(C, "C", infinite=True)
     weights = _weights(sample_weight, signs, classes)
     function = check_kernel(kernel, X, gamma, degree, coef0)
+    if function.name == "poly":
+        _check_range(function, X, weights)
     start = _start(start, rows)
     exact = rows <= EXACT_ROWS or (function.name == "linear" and features <= FEW_FEATURES)
     tol = LARGE_TOL * (not exact) if tol is None else check_number(tol, "tol", zero=True)

@@ -1,11 +1,12 @@
 """Users' data files: delimited text, Excel, ARFF, MATLAB, NumPy and LIBSVM."""
 
+import bz2
+import gzip
 import io
 from collections.abc import Iterable
-from fileinput import hook_compressed
 from os import PathLike
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from zipfile import ZipFile
 
 from toolkit.files import arrays, sheets, workbooks
@@ -16,6 +17,8 @@ __all__ = ["Data", "read"]
 
 MAX_BYTES = 1_000_000_000
 """A file is unpacked into memory whole."""
+
+PACKED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 
 UNREAD = """.xls .xlsb .ods .numbers .json .jsonl .xml .html .pdf .docx .parquet .feather .arrow .h5 .hdf5
     .npy .pkl .pickle .rds .rda .rdata .sav .dta .sas7bdat .db .sqlite .zip .tar .tgz .xz .zst .7z .rar"""
@@ -47,12 +50,12 @@ def _load(file: IO[bytes], suffix: str, request: Request) -> Data | sheets.Sheet
 
 def _read(path: Path, request: Request) -> Data:
     check_limit(path.stat().st_size, MAX_BYTES, "bytes")
-    suffix = Path(path.stem if path.suffix in (".gz", ".bz2") else path).suffix.lower()
+    suffix = Path(path.stem if path.suffix in PACKED else path).suffix.lower()
     if suffix in UNREAD.split():
         raise ReadError(f"A {suffix} file cannot be read. Save it as CSV, .xlsx, .arff, .mat or .npz.")
     if suffix == ".arff":
         request = request._replace(header=True)
-    with hook_compressed(path, "rb") as file:
+    with PACKED.get(path.suffix, open)(path, "rb") as file:
         try:
             loaded = _load(file, suffix, request)
         except (ReadError, MemoryError):

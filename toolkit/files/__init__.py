@@ -45,7 +45,7 @@ def _load(file: IO[bytes], suffix: str, request: Request) -> Data | sheets.Sheet
         raise UnicodeError
     if suffix == ".arff":
         return sheets.from_arff(text)
-    return arrays.from_libsvm(text, request) if arrays.LIBSVM.match(text) else sheets.from_text(text)
+    return arrays.from_libsvm(text, request) if arrays.is_libsvm(text) else sheets.from_text(text)
 
 
 def _read(path: Path, request: Request) -> Data:

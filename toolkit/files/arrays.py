@@ -15,8 +15,15 @@ from toolkit.tables import listing
 MAX_FEATURES = 1_000_000
 """Each feature is given a name."""
 
-LIBSVM = re.compile(r"(?im)(\s|#.*|[-+.\de]+\s*(#.*|$))*+[-+.\de]+([ \t]+(qid|\d+):[^\s:,;|]*)+[ \t]*(#|$)")
-"""Comments and labels alone, and then a line of the form `label index:value …`."""
+_NO_FEATURES = re.compile(r"(?i)[-+.\de]*")
+_FEATURES = re.compile(r"(?i)[-+.\de]+([ \t]+(qid|\d+):[^\s:,;|]*)+")
+
+
+def is_libsvm(text: str) -> bool:
+    """Whether the first line with more than a comment or a label has the form `label index:value …`."""
+    lines = (line[0].partition("#")[0].strip() for line in re.finditer(".+", text))
+    first = next((line for line in lines if not _NO_FEATURES.fullmatch(line)), "")
+    return _FEATURES.fullmatch(first) is not None
 
 
 def _dense(array: Any) -> np.ndarray:

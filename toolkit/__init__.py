@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from toolkit.dual.fit import Fit
     from toolkit.dual.svm import separable, svm
     from toolkit.files import read
+    from toolkit.lines import line
     from toolkit.results import Status
     from toolkit.surfaces import evaluate, landscape
 
@@ -34,6 +35,7 @@ _HOMES = {
     "dual.fit": ("Fit",),
     "dual.svm": ("separable", "svm"),
     "files": ("read",),
+    "lines": ("line",),
     "results": ("Status",),
     "surfaces": ("evaluate", "landscape"),
 }

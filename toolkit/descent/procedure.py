@@ -105,11 +105,13 @@ def _run_in_pieces(call: Ordinary, job: Job, capacity: int) -> Outcome:
     state, last_pass, pause, budget = None, passes, corrections, job.max_epochs
     while True:
         outcome = driver.run(loop.advance, job, state, min(last_pass, budget), pause, capacity=capacity)
-        fetched = call.fetch(outcome)
-        if fetched.state.stopped or fetched.state.epoch == budget:
-            return _without_empty_slots(fetched)
+        stopped, epoch, made = call.fetch(
+            (outcome.state.stopped, outcome.state.epoch, outcome.state.now.corrections)
+        )
+        if stopped or epoch == budget:
+            return _without_empty_slots(call.fetch(outcome))
         job, state = driver.put(job) if state is None else job, outcome.state
-        last_pass, pause = fetched.state.epoch + passes, fetched.state.now.corrections + corrections
+        last_pass, pause = epoch + passes, made + corrections
 
 
 def _without_empty_slots(outcome: Outcome) -> Outcome:

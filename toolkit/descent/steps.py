@@ -10,7 +10,7 @@ from toolkit.descent.journal import Journal
 from toolkit.descent.rules import Evaluation, Rule, Visit, slope
 from toolkit.patterns import Patterns
 from toolkit.runtime import Array
-from toolkit.runtime.xla_cpu import grouped, row_of, with_row
+from toolkit.runtime.xla_cpu import grouped, quick_dot, row_of, with_row
 
 
 class Job(NamedTuple):
@@ -68,6 +68,9 @@ def _halting(job: Job, before: Progress, after: Progress) -> Progress:
 
 def single_sample(job: Job, epoch: Array, bound: Array, now: Progress) -> Progress:
     """Show the rule the next pattern. `bound` is the most rounding that the pass has without its steps."""
+    bound += ties.largest_rounding(now.travelled)
+    if job.rule.stops_by_itself:
+        now = now._replace(position=_next_in_doubt(*lax.stop_gradient((job, epoch, bound, now))))
     score = _score(job, bound, now)
     visit = _visit(job, epoch, now, score)
     corrects = job.rule.corrects(visit) & (visit.rate > 0)
@@ -88,8 +91,20 @@ def _visit(job: Job, epoch: Array, now: Progress, score: Array) -> Visit:
 
 
 @grouped
+def _next_in_doubt(job: Job, epoch: Array, bound: Array, now: Progress) -> Array:
+    """Where the next visit that may correct is. Most do not, and this loop passes them with no books."""
+
+    def is_settled(position: Array) -> Array:
+        here = now._replace(position=position)
+        visit = _visit(job, epoch, here, quick_dot(row_of(job.patterns.Y, _row(job, here)), now.a))
+        in_doubt = job.rule.corrects(visit) | ties.may_tie(visit.score - visit.b, visit.norm2, bound)
+        return ~in_doubt & (position < job.patterns.count - 1)
+
+    return lax.while_loop(is_settled, lambda position: position + 1, now.position)
+
+
+@grouped
 def _score(job: Job, bound: Array, now: Progress) -> Array:
-    bound += ties.largest_rounding(now.travelled)
     return ties.score_one(job.patterns, _row(job, now), now.a, now.rounding, bound)
 
 

@@ -43,7 +43,7 @@ def snap(score: Array, b: Array, rounding: Array) -> Array:
     return jnp.where(tied, lax.stop_gradient(b) + unchanged_slope, score)
 
 
-def _may_tie(distance: Array, norm2: Array, bound: Array) -> Array:
+def may_tie(distance: Array, norm2: Array, bound: Array) -> Array:
     """By Cauchy-Schwarz, from a `bound` on the rounding's length. It spares most scores a second sum."""
     return distance**2 <= bound**2 * norm2
 
@@ -55,13 +55,13 @@ def score_one(patterns: Patterns, row: Array, a: Array, rounding: Array, bound: 
     def settled() -> Array:
         return snap(score, b, quick_dot(abs(row_of(patterns.Y, row)), rounding))
 
-    return lax.cond(_may_tie(score - b, row_of(patterns.norm2, row), bound), settled, lambda: score)
+    return lax.cond(may_tie(score - b, row_of(patterns.norm2, row), bound), settled, lambda: score)
 
 
 def score_all(patterns: Patterns, a: Array, rounding: Array) -> tuple[Array, Array]:
     """Every pattern's score, and whether it is an error."""
     Y, b, norm2, _ = patterns
     scores, bound = Y @ a, rounding.sum()
-    near = (_may_tie(scores - b, norm2, bound) | _may_tie(scores, norm2, bound)) & patterns.real
+    near = (may_tie(scores - b, norm2, bound) | may_tie(scores, norm2, bound)) & patterns.real
     spread = lax.cond(near.any(), lambda: abs(Y) @ rounding, lambda: jnp.zeros_like(scores))
     return snap(scores, b, spread), is_error(scores, spread) & patterns.real

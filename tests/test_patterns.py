@@ -114,6 +114,8 @@ def test_queries_are_checked_and_may_be_one_point():
 
 
 @pytest.mark.parametrize("train", [tk.perceptron, tk.svm])
-@pytest.mark.parametrize(("data", "labels"), [(X, [1, 0, 0]), (np.array(X) * [1, np.nan], LABELS)])
+@pytest.mark.parametrize(
+    ("data", "labels"), [(X, [1, 0, -1]), (X, [1, 2, 2]), (np.array(X) * [1, np.nan], LABELS)]
+)
 def test_bad_traced_data_never_converge(train, data, labels):
     assert jax.jit(train)(jnp.array(data), jnp.array(labels)).status != tk.Status.CONVERGED

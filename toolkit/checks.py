@@ -91,6 +91,24 @@ def check_matrix(X: Any, name: str = "X") -> Array:
     return X
 
 
+def column_names(X: Any) -> tuple[str, ...] | None:
+    """The names of a data frame's columns, if they are text and all differ."""
+    names = tuple(getattr(X, "columns", ()))
+    usable = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
+    return names if names and usable else None
+
+
+def match_columns(X: Any, names: tuple[str, ...] | None) -> Any:
+    """The columns of a data frame that have these names, in this order. Other data go by position."""
+    given = list(getattr(X, "columns", ()))
+    if names is None or not any(isinstance(name, str) for name in given):
+        return X
+    if missing := set(names).difference(given):
+        name = min(missing, key=names.index)
+        raise ValueError(f"X has no column {name!r}, which the classifier was trained on.")
+    return X[list(names)]
+
+
 def check_queries(X: Any, features: int) -> tuple[Array, bool]:
     """Rows to classify, and whether they came as one flat point."""
     points = check_matrix(X)
@@ -100,7 +118,7 @@ def check_queries(X: Any, features: int) -> tuple[Array, bool]:
     return (points.T if single else points), single
 
 
-def _check_length(labels: Array, rows: int) -> Array:
+def check_length(labels: Array, rows: int) -> Array:
     if labels.shape not in ((rows,), (rows, 1)):
         raise ValueError(f"X has {rows} rows but labels has shape {labels.shape}. Give one label per row.")
     return labels.reshape(rows)
@@ -111,7 +129,7 @@ def check_classes(labels: Any, rows: int) -> tuple[np.ndarray, Classes]:
     array = np.asarray(labels)
     if array.dtype.kind in "US" and not isinstance(labels, np.ndarray):
         array = np.asarray(labels, dtype=object)  # NumPy would turn a NaN among words into "nan"
-    array = _check_length(array, rows)
+    array = check_length(array, rows)
     if array.dtype == object:
         unusable = np.array(
             [not isinstance(v, str | bytes | numbers.Real | np.bool_) or v != v for v in array]
@@ -130,15 +148,21 @@ def check_classes(labels: Any, rows: int) -> tuple[np.ndarray, Classes]:
     return array, classes
 
 
+def _traced_signs(labels: Array, positive: Any) -> tuple[Array, Classes]:
+    """A traced value cannot raise, so labels other than ±1, 0/1 or booleans give NaN, which shows."""
+    if positive not in (None, 1, 0, -1):
+        raise ValueError(f"Traced labels are ±1, 0/1 or booleans, so positive cannot be {positive!r}.")
+    values = labels * 1.0
+    low = jnp.where((values == 0).any(), 0, -1) if positive in (None, 1) else int(positive)
+    signs = jnp.where(values == 1, 1.0, jnp.where(values == low, -1.0, jnp.nan))
+    classes = (False, True) if labels.dtype == bool else tuple(jnp.asarray([low, 1]).astype(labels.dtype))
+    return (signs, classes) if positive in (None, 1) else (-signs, classes[::-1])
+
+
 def check_labels(labels: Any, rows: int, positive: Any = None) -> tuple[Array, Classes]:
     """Each row's sign, and the classes as (negative, positive)."""
     if is_traced(labels):
-        if positive not in (None, 1, -1):
-            raise ValueError(f"Traced labels are ±1, so positive cannot be {positive!r}.")
-        plus = positive or 1
-        given = _check_length(jnp.asarray(labels), rows)
-        # A traced value cannot raise, so a label other than ±1 spoils the result where it shows.
-        return jnp.where(jnp.abs(given * 1.0) == 1, given * float(plus), jnp.nan), (-plus, plus)
+        return _traced_signs(check_length(jnp.asarray(labels), rows), positive)
     array, classes = check_classes(labels, rows)
     if len(classes) > 2:
         shown = ", ".join(map(repr, classes[:5])) + ", …" * (len(classes) > 5)

@@ -178,8 +178,8 @@ def newton(
     >>> tk.newton(tk.criteria.logistic, [0, 1, 2, 3], [0, 1, 0, 1], b=0).a.round(3).tolist()
     [-1.362, 0.908]
     """
-    X = check_matrix(X)
-    check_size(X.shape[1] + 1, X.shape[1] + 1, "The Hessian")
+    width = check_matrix(X).shape[1] + 1
+    check_size(width, width, "The Hessian")
     name = f"Newton descent on {getattr(criterion, '__name__', 'a criterion')}"
     return run_rule(name, Newton(criterion=criterion, batch=True), X, labels, b, rate, **options)
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from toolkit.algorithms.perceptrons import perceptron
 from toolkit.algorithms.squares import least_squares
-from toolkit.checks import check_classes, check_concrete, check_matrix, check_number, check_size
+from toolkit.checks import check_classes, check_concrete, check_matrix, check_number, check_size, column_names
 from toolkit.descent.run import Run
 from toolkit.patterns import is_error, score_rounding
-from toolkit.results import Classifier, Status, equation, first_status, linear_scores
+from toolkit.results import Classifier, Status, first_status, linear_scores, signed_distance
 from toolkit.runtime import Array, boundary, pytree
 
 
@@ -20,6 +20,9 @@ class LinearMachine(Classifier):
     """One row (offset, weights) per class, in the order of `classes`."""
     run: Run | None
     """The perceptron's run on Kesler's patterns."""
+    X: Array
+    own: Array
+    """For each training row and each class, whether the row is of that class."""
 
     @property
     def weights(self) -> Array:
@@ -29,7 +32,19 @@ class LinearMachine(Classifier):
     def offset(self) -> Array:
         return self.a[..., 0]
 
-    def decision_function(self, X: Any) -> Array:
+    @property
+    def margin(self) -> Array:
+        """The least signed distance from a training row to a boundary between its class and another."""
+        scores, weights, own = self._scores(self.X), self.weights, self.own.argmax(1)
+        xp = boundary(scores).xp
+        leads = (scores * self.own).sum(1, keepdims=True) - scores
+        lowest = xp.stack([xp.where(own[:, None] == i, leads, np.inf).min(0) for i in range(len(weights))])
+        pairs = np.triu_indices(len(weights), 1)
+        return signed_distance(
+            xp.minimum(lowest, lowest.T)[pairs], weights[pairs[0]] - weights[pairs[1]]
+        ).min()
+
+    def _scores(self, X: Any) -> Array:
         """One column per class. `predict` gives a tie to the first."""
         return linear_scores(X, self.weights, self.offset)
 
@@ -37,7 +52,8 @@ class LinearMachine(Classifier):
         return scores.argmax(-1)
 
     def equation(self, names: Sequence[str] | None = None) -> str:
-        return "\n".join(f"g[{c}](x) = {equation(a[0], a[1:], names)}" for c, a in zip(self.classes, self.a))
+        formulas = self._formulas(self.a, self.X, names)
+        return "\n".join(f"g[{label}](x) = {formula}" for label, formula in zip(self.classes, formulas))
 
 
 def linear_machine(
@@ -68,7 +84,7 @@ def linear_machine(
     if method not in ("kesler", "least_squares"):
         raise ValueError(f'method must be "kesler" or "least_squares", not {method!r}.')
     check_concrete(labels, "linear_machine needs labels that are not traced, since they fix its shape.")
-    X = check_matrix(X)
+    names, X = column_names(X), check_matrix(X)
     given, classes = check_classes(labels, len(X))
     own = given[:, None] == np.array(classes, given.dtype)
     call = boundary(X, b, rate)
@@ -93,4 +109,14 @@ def linear_machine(
     leads = (scores * own).sum(1) - xp.where(own, -np.inf, scores).max(1)
     errors = is_error(leads, score_rounding(call, Y, a.T).max(1)).sum()
     name = "Linear machine by " + ("Kesler's construction" if run else "least squares")
-    return LinearMachine(name=name, classes=classes, status=status, errors=errors, a=a, run=run)
+    return LinearMachine(
+        name=name,
+        classes=classes,
+        status=status,
+        errors=errors,
+        names=names,
+        a=a,
+        run=run,
+        X=Y[:, 1:],
+        own=own,
+    )

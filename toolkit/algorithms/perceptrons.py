@@ -4,6 +4,7 @@ Algorithm numbers are those of Duda, Hart and Stork, chapter 5. `Options` lists 
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
@@ -11,7 +12,7 @@ import jax
 import jax.numpy as jnp
 
 from toolkit import criteria
-from toolkit.checks import check_labels, check_matrix, check_number, check_size, require
+from toolkit.checks import check_labels, check_matrix, check_number, check_size, column_names, require
 from toolkit.descent import ties
 from toolkit.descent.procedure import Options, run_rule
 from toolkit.descent.rules import ErrorCorrecting, Rule, Visit
@@ -197,11 +198,14 @@ class KernelRun(Run):
             )
         return (self.a[..., 1:, None] * self.X).sum(-2)
 
-    def decision_function(self, X: Any) -> Array:
+    def _scores(self, X: Any) -> Array:
         return self.kernel.expansion(X, self.X, self.a[1:]) + self.offset
 
     def equation(self, names: Sequence[str] | None = None) -> str:
         return f"g(x) = {equation(self.offset, [])} + Σ aᵢ k(xᵢ, x), {self.kernel}"
+
+    def _weight_names(self) -> None:
+        """Its coefficients belong to rows, not to columns."""
 
 
 def kernel_perceptron(
@@ -231,7 +235,7 @@ def kernel_perceptron(
     >>> tk.kernel_perceptron(X, labels).predict(X).tolist()
     [1, 1, -1, -1]
     """
-    X = check_matrix(X)
+    names, X = column_names(X), check_matrix(X)
     check_size(len(X), len(X), "The Gram matrix")
     signs, _ = check_labels(labels, len(X), options.get("positive"))
     function = check_kernel(kernel, X, gamma, degree, coef0)
@@ -239,4 +243,4 @@ def kernel_perceptron(
     call = boundary(gram, signs)
     rule = OnCoefficients(criterion=criteria.perceptron, signs=call.pad(signs, call.shape(len(X), 1)[0]))
     run = _run("Kernel perceptron", rule, gram, labels, b, rate, options)
-    return KernelRun(**vars(run), X=X.copy(), kernel=function)
+    return KernelRun(**vars(replace(run, names=names)), X=X.copy(), kernel=function)

@@ -199,8 +199,7 @@ def ho_kashyap(
         require(
             check_number(rate, "rate") <= 1, lambda: f"rate must be at most 1 for Ho-Kashyap, not {rate!r}."
         )
-    X = check_matrix(X)
-    b = check_vector(b, "b", len(X), "one per row, or a single number", scalar=True)
+    b = check_vector(b, "b", len(check_matrix(X)), "one per row, or a single number", scalar=True)
     require(b.min() > 0, lambda: f"b must be positive for Ho-Kashyap, not {b.min():g}.")
     options.setdefault("max_epochs", 100_000)
     rule = HoKashyap(criterion=criteria.least_squares, batch=True, descent=descent)

@@ -49,7 +49,8 @@ class Outcome(NamedTuple):
 
     a: Array
     errors: Array
-    finite: Array
+    lowest_score: Array
+    """NaN unless every score is finite."""
     reached: Array
     witness: Array | None
     diverged: Array
@@ -139,7 +140,9 @@ def _finish(job: Job, state: State) -> Outcome:
     return Outcome(
         a=a,
         errors=at.errors.sum(),
-        finite=jnp.isfinite(at.scores).all(),
+        lowest_score=jnp.where(
+            jnp.isfinite(at.scores), jnp.where(job.patterns.real, at.scores, jnp.inf), jnp.nan
+        ).min(),
         reached=rule.reached(at, state.threshold),
         witness=rule.witness(now.memory),
         diverged=state.diverged | unstable,

@@ -16,6 +16,7 @@ from toolkit.checks import (
     check_order,
     check_seed,
     check_vector,
+    column_names,
     require,
 )
 from toolkit.descent import loop
@@ -126,7 +127,7 @@ def _without_empty_slots(outcome: Outcome) -> Outcome:
 def _status(call: Boundary, outcome: Outcome, refuted: Array) -> Any:
     return first_status(
         call,
-        (call.xp.logical_not(outcome.finite), Status.DIVERGED),
+        (call.xp.isnan(outcome.lowest_score), Status.DIVERGED),
         (outcome.reached, Status.CONVERGED),
         (refuted, Status.NOT_SEPARABLE),
         (outcome.diverged, Status.DIVERGED),
@@ -148,7 +149,7 @@ def run_rule(
     """Run `rule`, whose criterion is still the user's plain function, on the user's data."""
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"{name} takes no argument {unknown.pop()!r}.")
-    X = check_matrix(X)
+    names, X = column_names(X), check_matrix(X)
     signs, classes = check_labels(labels, len(X), options.get("positive"))
     (rows, features), offset, tol = X.shape, options.get("offset", True), options.get("tol")
     max_epochs = check_count(options.get("max_epochs", 1000), "max_epochs")
@@ -190,6 +191,8 @@ def run_rule(
         classes=classes,
         status=_status(call, outcome, witness is not None and witness.any()),
         errors=outcome.errors,
+        names=names,
+        lowest_score=outcome.lowest_score,
         a=call.xp.array(outcome.a[: features + 1]),
         corrections=now.corrections,
         epochs=outcome.state.epoch,
@@ -198,5 +201,5 @@ def run_rule(
         witness=witness,
         journal=now.journal,
         last=call.xp.array(now.a[: features + 1]),
-        problem=None if call.traced else Training(rule, patterns, offset),
+        problem=None if call.traced else Training(rule, patterns, offset, signs),
     )

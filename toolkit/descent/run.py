@@ -11,7 +11,7 @@ from toolkit.criteria import Criterion
 from toolkit.descent.journal import NOTES, Journal
 from toolkit.descent.rules import Rule, stable_rate, total
 from toolkit.patterns import Patterns
-from toolkit.results import Classifier, Status, equation, linear_scores
+from toolkit.results import Classifier, Status, linear_scores, signed_distance
 from toolkit.runtime import Array, Boundary, Ordinary, as_argument, pytree, static
 from toolkit.tables import Table
 
@@ -26,6 +26,7 @@ class Training:
     rule: Rule
     patterns: Patterns
     offset: bool
+    signs: np.ndarray
 
     @property
     def criterion(self) -> Criterion:
@@ -55,6 +56,8 @@ class Run(Classifier):
 
     a: Array
     """The offset and then the weights."""
+    lowest_score: Any
+    """The least of the training patterns' scores."""
     corrections: Any
     epochs: Any
     """Passes begun, or steps for a batch."""
@@ -77,11 +80,23 @@ class Run(Classifier):
     def offset(self) -> Array:
         return self.a[..., 0][()]
 
-    def decision_function(self, X: Any) -> Array:
+    @property
+    def margin(self) -> Array:
+        """The distance from the boundary to the worst training row: negative if that is misclassified."""
+        return signed_distance(self.lowest_score, self.weights)
+
+    def _scores(self, X: Any) -> Array:
         return linear_scores(X, self.weights, self.offset)
 
     def equation(self, names: Sequence[str] | None = None) -> str:
-        return f"g(x) = {equation(self.offset, self.weights, names)}"
+        return f"g(x) = {self._formulas(self.a, self._rows(), names)[0]}"
+
+    def _rows(self) -> np.ndarray | None:
+        """The training rows, which a traced run does not keep."""
+        if self.problem is None:
+            return None
+        signs = self.problem.signs
+        return self.problem.patterns.Y[: len(signs), 1 : len(self.a)] * signs[:, None]
 
     def _entries(self) -> tuple[np.ndarray, np.ndarray]:
         if self.journal is None:
@@ -126,6 +141,7 @@ class Run(Classifier):
         shows its lowest score. `names` heads the columns of the weights.
         """
         counts, entries = self._entries()
+        names = self._weight_names() if names is None else names
         names = [f"a{i}" for i in range(len(self.a))] if names is None else ["offset", *names]
         if len(names) != len(self.a):
             raise ValueError(f"names must have {len(self.a) - 1} entries, not {len(names) - 1}.")
@@ -136,6 +152,9 @@ class Run(Classifier):
             notes = (int(epoch), int(row) if row >= 0 else None, score, rate) if count else (None,) * 4
             rows.append((count, *notes, *a, float(value)))
         return Table(["step", *NOTES, *names, "criterion"], rows, self._thinning())
+
+    def _weight_names(self) -> Sequence[str] | None:
+        return self.names
 
     def _thinning(self) -> str:
         return f"The path is thinned to one correction in {self.steps[1]}." if self.thinned else ""

@@ -8,8 +8,7 @@ import pandas as pd
 import pytest
 
 import toolkit as tk
-from toolkit import files
-from toolkit.files import sheets
+from toolkit.files.data import LIMITS
 
 X = [[1.5, -2], [1200.25, 3], [0.125, 4], [7, 5.5]]
 LABELS = ["no", "no", "yes", "yes"]
@@ -295,7 +294,7 @@ def test_a_compressed_file(read, monkeypatch, name, pack):
     assert read(pack(GERMAN.encode()), name).X.tolist() == X
     with pytest.raises(ValueError, match=r"not a readable \.(gz|bz2) file"):
         read(pack(CLEAN.encode())[:-9], name)
-    monkeypatch.setattr(files, "MAX_BYTES", 1000)
+    monkeypatch.setitem(LIMITS, "bytes unpacked", 1000)
     with pytest.raises(ValueError, match="limit of 1,000 bytes unpacked"):
         read(pack(CLEAN.encode() * 100), name)
 
@@ -343,7 +342,7 @@ def test_a_long_file_keeps_every_digit(read):
 
 
 def test_a_table_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(sheets, "MAX_CELLS", 14)
+    monkeypatch.setitem(LIMITS, "cells", 14)
     with pytest.raises(ValueError, match="limit of 14 cells"):
         read(CLEAN)
 

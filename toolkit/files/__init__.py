@@ -9,14 +9,12 @@ from pathlib import Path
 from typing import IO, Any
 from zipfile import ZipFile
 
-from toolkit.files import arrays, sheets, workbooks
-from toolkit.files.columns import from_sheet
-from toolkit.files.data import Column, Data, ReadError, Request, check_limit
+from toolkit.files import arrays, sheets
+from toolkit.files.cells import to_data
+from toolkit.files.columns import choose, match
+from toolkit.files.data import LIMITS, Column, Data, Grid, ReadError, check_limit
 
 __all__ = ["Data", "read"]
-
-MAX_BYTES = 1_000_000_000
-"""A file is unpacked into memory whole."""
 
 PACKED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 
@@ -28,44 +26,25 @@ SAVING = {".mat": " Save it with -v7.", ".npz": " Save it with np.savez, and tex
 """The usual remedy where a library refuses a file."""
 
 
-def _load(file: IO[bytes], suffix: str, request: Request) -> Data | sheets.Sheet:
-    content = io.BytesIO(file.read(MAX_BYTES + 1))
-    check_limit(len(content.getvalue()), MAX_BYTES, "bytes unpacked")
+def _load(file: IO[bytes], suffix: str, label: Any, header: bool | None, sheet: Any, like: Any) -> Grid:
+    if suffix in UNREAD.split():
+        raise ReadError(f"A {suffix} file cannot be read. Save it as CSV, .xlsx, .arff, .mat or .npz.")
+    content = io.BytesIO(file.read(LIMITS["bytes unpacked"] + 1))
+    check_limit(len(content.getvalue()), "bytes unpacked")
     if suffix in (".xlsx", ".xlsm", ".npz"):
-        check_limit(sum(part.file_size for part in ZipFile(content).infolist()), MAX_BYTES, "bytes unpacked")
+        check_limit(sum(part.file_size for part in ZipFile(content).infolist()), "bytes unpacked")
     if suffix in (".xlsx", ".xlsm"):
-        return workbooks.from_workbook(content, request.sheet)
-    if request.sheet is not None:
+        return sheets.from_workbook(content, sheet, header)
+    if sheet is not None:
         raise ReadError("Only a workbook has sheets.", "Leave out sheet=.")
     if suffix in (".mat", ".npz"):
-        return (arrays.from_matlab if suffix == ".mat" else arrays.from_numpy)(content, request)
-    with io.TextIOWrapper(content, "utf-8-sig") as decoder:
-        text = decoder.read()
+        return (arrays.from_matlab if suffix == ".mat" else arrays.from_numpy)(content, label)
+    text = io.TextIOWrapper(content, "utf-8-sig").read()
     if "\0" in text:
         raise UnicodeError
     if suffix == ".arff":
         return sheets.from_arff(text)
-    return arrays.from_libsvm(text, request) if arrays.is_libsvm(text) else sheets.from_text(text)
-
-
-def _read(path: Path, request: Request) -> Data:
-    check_limit(path.stat().st_size, MAX_BYTES, "bytes")
-    suffix = Path(path.stem if path.suffix in PACKED else path).suffix.lower()
-    if suffix in UNREAD.split():
-        raise ReadError(f"A {suffix} file cannot be read. Save it as CSV, .xlsx, .arff, .mat or .npz.")
-    if suffix == ".arff":
-        request = request._replace(header=True)
-    with PACKED.get(path.suffix, open)(path, "rb") as file:
-        try:
-            loaded = _load(file, suffix, request)
-        except (ReadError, MemoryError):
-            raise
-        except UnicodeError:
-            raise ReadError('The file is not UTF-8 text. Save it as "CSV UTF-8", .xlsx or .mat.') from None
-        except Exception as error:  # the libraries fail on a damaged file in many ways
-            problem = f"The file is not a readable {path.suffix} file ({error})."
-            raise ReadError(problem + SAVING.get(suffix, "")) from error
-    return loaded if isinstance(loaded, Data) else from_sheet(loaded, request)
+    return arrays.from_libsvm(text, label, like) if arrays.is_libsvm(text) else sheets.from_text(text, header)
 
 
 def read(
@@ -98,8 +77,20 @@ def read(
         raise ValueError(f'decimal must be "." or ",", not {decimal!r}.')
     if like is not None and (label is not None or features is not None or drop):
         raise ValueError("like fixes the columns, so it cannot go with label, features or drop.")
-    request = Request(label, features, drop, skip_incomplete, header, decimal, sheet, like)
-    try:
-        return _read(Path(path).expanduser(), request)
-    except ReadError as error:
-        raise ReadError(f"{path}: {error.args[0]}", *error.args[1:]) from error.__cause__
+    source, listed = Path(path).expanduser(), features is not None or like is not None
+    suffix = Path(source.stem if source.suffix in PACKED else source).suffix.lower()
+    with PACKED.get(source.suffix, open)(source, "rb") as file:
+        try:
+            check_limit(source.stat().st_size, "bytes unpacked")
+            grid = _load(file, suffix, label, header, sheet, like)
+            used = choose(grid, label, features, drop) if like is None else match(grid, like)
+            return to_data(grid, *used, decimal, skip_incomplete, listed)
+        except ReadError as error:
+            raise ReadError(f"{path}: {error.args[0]}", *error.args[1:]) from None
+        except UnicodeError:
+            raise ReadError(f'{path}: It is not UTF-8 text. Save it as "CSV UTF-8", .xlsx or .mat.') from None
+        except MemoryError:
+            raise
+        except Exception as error:  # the libraries fail on a damaged file in many ways
+            problem = f"{path}: The file is not a readable {source.suffix} file ({error})."
+            raise ReadError(problem + SAVING.get(suffix, "")) from error

@@ -1,23 +1,30 @@
-"""What `read` is asked for, what it returns, and the last checks that every format goes through."""
+"""The grid that every format is read into, the data that `read` makes of it, and the limits on both."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
+from toolkit.checks import MAX_CELLS
 from toolkit.tables import counted, listing, printable
+
+Row = tuple[str, ...]
 
 Column = str | int
 """A column's name, or its number from 1."""
 
-Cells = dict[str, Any]
-"""Each feature and then the label as the file has them, under the titles that messages use."""
+SAMPLE = 100
+"""How many rows decide a file's layout."""
 
-FEW_CLASSES = 20
-"""So many different labels are believed in a file of any length."""
+LIMITS = {
+    "bytes unpacked": 1_000_000_000,  # a file is held in memory whole
+    "cells": 50_000_000,  # they are strings while they are read, with ten times the room of numbers
+    "cells in a row": 16_384,  # Excel's own limit
+    "features": 1_000_000,  # each is given a name
+    "entries in dense form": MAX_CELLS,
+}
 
 
 class ReadError(ValueError):
@@ -27,9 +34,44 @@ class ReadError(ValueError):
         return printable(" ".join(self.args))
 
 
-def check_limit(count: int, most: int, what: str) -> None:
-    if count > most:
-        raise ReadError(f"The file is past the limit of {most:,} {what}. Use fewer rows or columns.")
+def check_limit(count: int, what: str) -> None:
+    if count > LIMITS[what]:
+        raise ReadError(f"The file is past the limit of {LIMITS[what]:,} {what}. Use fewer rows or columns.")
+
+
+@dataclass
+class Grid:
+    headings: list[str]
+    """Each column's heading, which may be empty."""
+    columns: list[Any]
+    numbers: list[int]
+    """Each row's place in the file."""
+    notes: list[str]
+    header: bool | None = False
+    """Whether the headings come from the file. None if there seem to be none, and the user has not said."""
+    separator: str = ""
+    misfits: dict[int, str] = field(default_factory=dict)
+    """Rows that are no pattern whatever the columns in use, and why."""
+    uncalculated: tuple[int, ...] = ()
+    """The columns with formulas whose values the workbook lacks."""
+    matrix: Any = None
+    """All the columns but the last, from a format that holds them as numbers and apart from the labels."""
+
+    def __post_init__(self) -> None:
+        """Gives each column a distinct name. One with no heading is x and its number."""
+        names = [heading or f"x{number}" for number, heading in enumerate(self.headings, 1)]
+        counts = Counter(names)
+        self.names = [name if counts[name] == 1 else f"{name}[{i}]" for i, name in enumerate(names, 1)]
+
+    def title(self, column: int) -> str:
+        """What messages call a column."""
+        number, heading = column + 1, self.headings[column]
+        return f"{number} ({heading or self.names[column]})" if self.header else heading or str(number)
+
+    def check_formulas(self, used: Container[int]) -> None:
+        if stale := [self.title(i) for i in self.uncalculated if i in used]:
+            problem = f"The formulas have not been calculated in column {listing(stale)}."
+            raise ReadError(problem, "Open the workbook in a spreadsheet program, recalculate and save it.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,81 +106,3 @@ class Data:
             f"label {self.label}: {listing((f'{c} ({n:,})' for c, n in zip(classes, counts)), 40)}",
         ]
         return printable("\n  ".join([*lines, *self.notes]))
-
-
-class Request(NamedTuple):
-    """The keywords of `read`."""
-
-    label: Column | None
-    features: Column | Iterable[Column] | None
-    drop: Column | Iterable[Column]
-    skip_incomplete: bool
-    header: bool | None
-    decimal: str | None
-    sheet: str | None
-    like: Data | None
-
-
-def find_column(column: Column, names: Sequence[str]) -> int:
-    """The index of a column. A number is a position if there is one, even where names are numbers too."""
-    text = " ".join(str(column).split())
-    if text.isdecimal() and 1 <= int(text) <= len(names):
-        return int(text) - 1
-    if text in names:
-        return names.index(text)
-    if len(alike := [i for i, name in enumerate(names) if name.casefold() == text.casefold()]) == 1:
-        return alike[0]
-    raise ReadError(f"There is no column {text!r}. The columns, 1 to {len(names)}, are {listing(names)}.")
-
-
-def find_columns(columns: Column | Iterable[Column], names: Sequence[str]) -> list[int]:
-    """The indices of columns, where "a,b" is two and "3-5" is three, unless a column has that name."""
-    if isinstance(columns, Iterable) and not isinstance(columns, str):
-        return list(dict.fromkeys(i for column in columns for i in find_columns(column, names)))
-    if (text := str(columns)) not in names and "," in text:
-        return find_columns(text.split(","), names)
-    if text not in names and re.fullmatch(r"\d+-\d+", text):
-        first, last = sorted(find_column(end, names) for end in text.split("-"))
-        return list(range(first, last + 1))
-    return [find_column(text, names)]
-
-
-def _bad_cell(data: Data, cells: Cells, row: int, column: int) -> str:
-    title = list(cells)[column]
-    cell = str(cells[title][row])[:60]
-    problem = f"has {cell!r}, which is not a finite number" if cell else "is empty"
-    problem = f"has no label: {cell!r}" if column == len(data.features) else problem
-    return f"Row {data.rows[row]}, column {title} {problem}."
-
-
-def finish(data: Data, cells: Cells, unlabelled: np.ndarray, misfits: dict[int, str], skip: bool) -> Data:
-    """`data` without its unusable rows if the user allows that. Otherwise an error explains the first."""
-    if not data.features:
-        raise ReadError(f"No column is left for the features, besides the label {data.label!r}.")
-    bad = np.c_[~np.isfinite(data.X), unlabelled]
-    if wordy := np.flatnonzero(bad[:, :-1].all(0)).tolist():
-        number = data.columns.index(data.features[wordy[0]]) + 1
-        remedy = f"The column has no numbers: leave it out with drop={number}."
-        raise ReadError(_bad_cell(data, cells, 0, wordy[0]), remedy)
-    unusable = bad.any(1)
-    unusable[list(misfits)] = True
-    if unusable.any():
-        row, skipped = int(unusable.argmax()), tuple(data.rows[unusable].tolist())
-        problem = misfits.get(row) or _bad_cell(data, cells, row, bad[row].argmax())
-        incomplete = counted(len(skipped), "incomplete row")
-        if unusable.all():
-            raise ReadError(f"{problem} No row is complete.")
-        if not skip:
-            raise ReadError(problem, f"Mend it, or drop {incomplete} with skip_incomplete=True.")
-        X, labels, rows = (part[~unusable] for part in (data.X, data.labels, data.rows))
-        notes = [*data.notes, f"skipped {incomplete}: {listing(skipped)}"]
-        data = replace(data, X=X, labels=labels, rows=rows, notes=notes, skipped=skipped)
-    labels, classes = data.labels, np.unique(data.labels)
-    if len(classes) > max(FEW_CLASSES, len(labels) / 2):
-        problem = f"The label {data.label!r} has {len(classes):,} different values in {len(labels):,} rows."
-        raise ReadError(problem, "They are not classes: choose another column with label=.")
-    spellings = Counter(str(label).casefold() for label in classes)
-    if alike := [label for label in classes if spellings[str(label).casefold()] > 1]:
-        data.notes.append(f"labels that differ only in letter case are separate classes: {listing(alike)}")
-    whole = labels.dtype.kind == "f" and (abs(labels) < 2**53).all() and (labels % 1 == 0).all()
-    return replace(data, labels=labels.astype(int)) if whole else data

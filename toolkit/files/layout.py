@@ -1,28 +1,15 @@
 """Where a sheet's table begins, and whether it has a header."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import zip_longest
 from statistics import multimode
-from typing import NamedTuple
 
 from toolkit.files.cells import is_number, is_text, is_word, tidy
-from toolkit.files.data import ReadError
-from toolkit.files.sheets import SAMPLE, Row, Sheet
+from toolkit.files.data import SAMPLE, Grid, ReadError, Row, check_limit
 from toolkit.tables import listing
 
 LABEL_NAMES = ("label", "class", "target")
 TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
-
-
-class Grid(NamedTuple):
-    header: list[str] | None
-    columns: list[Row]
-    numbers: list[int]
-    """Each row's place in the file."""
-    misfits: dict[int, str]
-    """Rows that are no pattern whatever the columns in use, and why."""
-    notes: list[str]
-    uncalculated: tuple[int, ...]
 
 
 def _extent(row: Row) -> int:
@@ -39,9 +26,8 @@ def _uncommented(row: Row, separator: str) -> Row:
     return row[1:] if row[0] == "#" and separator == " " else (row[0].removeprefix("# "), *row[1:])
 
 
-def _top(sheet: Sheet, header: bool | None) -> tuple[int, bool]:
+def _top(rows: list[Row], header: bool | None, separator: str) -> tuple[int, bool]:
     """The table's first row, and whether it is a header. What stands above it is a title."""
-    rows = sheet.rows[: 2 * SAMPLE]
     later = [row for row in rows if any(map(is_number, row))] or rows
     later = later[len(later) // 2 :]
     width = _usual_extent(later)
@@ -61,16 +47,15 @@ def _top(sheet: Sheet, header: bool | None) -> tuple[int, bool]:
         return any(other is not row and other[i] == row[i] for other in patterns for i in filled)
 
     def names_label(row: Row, names: tuple[str, ...]) -> bool:
-        return any(cell.lower() in names for cell in row) and sum(map(bool, row)) > 1
+        return any(cell.lower() in names for cell in row)
 
     def is_header(row: Row) -> bool:
-        if row[0].startswith("# ") or row[0] == "#":
-            row = _uncommented(row, sheet.separator)
-            if len(row) < width:
-                return False
-        if sum(map(bool, row)) < 2 or (has_class(row) and not names_label(row, ("y",))):
+        if comment := row[0].partition(" ")[0] == "#":
+            row = _uncommented(row, separator)
+        if sum(map(bool, row)) < 2 or (comment and len(row) < width):
             return False
-        return mostly(is_word, row) or names_label(row, LABEL_NAMES)
+        named = mostly(is_word, row) or names_label(row, LABEL_NAMES)
+        return named and (names_label(row, ("y",)) or not has_class(row))
 
     def is_title(row: Row) -> bool:
         lone = sum(map(bool, row)) == 1 and not any(map(is_number, row))
@@ -78,7 +63,7 @@ def _top(sheet: Sheet, header: bool | None) -> tuple[int, bool]:
 
     def merit(index: int) -> tuple[bool, bool, int, int]:
         """What sets the header apart from a title above it, or a row of units below."""
-        row = _uncommented(rows[index], sheet.separator)
+        row = _uncommented(rows[index], separator)
         fits = len(row) >= width and not any(row[width:])
         names = {cell for cell in row[1:] if any(map(str.isalnum, cell))}  # an index has no heading
         return fits, names_label(row, (*LABEL_NAMES, "y", "id")), len(names), index
@@ -89,42 +74,48 @@ def _top(sheet: Sheet, header: bool | None) -> tuple[int, bool]:
     return next((i for i in range(first) if not is_title(rows[i])), first), bool(header)
 
 
-def _misfits(sheet: Sheet, width: int) -> dict[int, str]:
+def _misfits(rows: list[Row], numbers: list[int], width: int, separator: str) -> dict[int, str]:
     # Between spaces an empty cell leaves no trace, and the cells after it would slide into other columns.
-    fewest = width if sheet.separator == " " else 0
+    fewest = width if separator == " " else 0
     misfits = {
-        index: f"Row {sheet.numbers[index]} has {_extent(row)} cells, but the table has {width} columns."
-        for index, row in enumerate(sheet.rows)
+        index: f"Row {numbers[index]} has {_extent(row)} cells, but the table has {width} columns."
+        for index, row in enumerate(rows)
         if len(row) < fewest or any(row[width:])
     }
-    *others, last = sheet.rows
+    *others, last = rows
     for i, cell in enumerate(last):
         if cell.lower().rstrip(":") in TOTALS and not any(row[i : i + 1] == (cell,) for row in others):
-            misfits[len(others)] = f"Row {sheet.numbers[-1]} is headed {cell!r}, so it seems to be a summary."
+            misfits[len(others)] = f"Row {numbers[-1]} is headed {cell!r}, so it seems to be a summary."
     return misfits
 
 
-def find_table(sheet: Sheet, header: bool | None) -> Grid:
-    if not sheet.rows:
+def find_table(numbered: Iterable[tuple[int, Row]], header: bool | None, separator: str = "") -> Grid:
+    """The table in a sheet's rows, each of which comes with its place in the file."""
+    rows, numbers, widest = [], [], 0
+    for number, row in numbered:
+        if any(row):
+            rows.append(row)
+            numbers.append(number)
+            check_limit(len(rows) * (widest := max(widest, len(row))), "cells")
+    if not rows:
         raise ReadError("The file is empty.")
-    if not any(is_number(cell) for row in sheet.rows for cell in row):
-        raise ReadError(f"There are no rows of numbers. The last is {listing(sheet.rows[-1])[:80]!r}.")
-    top, headed = _top(sheet, header)
-    notes = [*sheet.notes, *[f"left out the title: row {listing(sheet.numbers[:top])}"] * (top > 0)]
-    body = sheet._replace(rows=sheet.rows[top + headed :], numbers=sheet.numbers[top + headed :])
-    if not body.rows:
+    if not any(is_number(cell) for row in rows for cell in row):
+        raise ReadError(f"There are no rows of numbers. The last is {listing(rows[-1])[:80]!r}.")
+    top, headed = _top(rows[: 2 * SAMPLE], header, separator)
+    notes = [f"left out the title: row {listing(numbers[:top])}"] if top else []
+    body, places = rows[top + headed :], numbers[top + headed :]
+    if not body:
         raise ReadError("There are no rows of data below the header.")
-    width, names = _usual_extent(body.rows), None
+    width, headings = _usual_extent(body), []
     if headed:
-        names = [tidy(name) for name in _uncommented(sheet.rows[top], sheet.separator)]
-        if len(names) == width - 1 and all(row[0] == str(n) for n, row in enumerate(body.rows, 1)):
-            names.insert(0, "")  # R gives its row names no heading
-        if sheet.separator and (len(names) < width or (sheet.separator == " " and len(names) > width)):
-            raise ReadError(
-                f"The header in row {sheet.numbers[top]} has {len(names)} cells, but the rows below have "
-                f"{width}. Put quotes round any cell that holds {sheet.separator!r}."
-            )
-        width = max(width, len(names))
-        names += [""] * (width - len(names))
-    columns = list(zip(*(row[:width] + ("",) * (width - len(row)) for row in body.rows)))
-    return Grid(names, columns, body.numbers, _misfits(body, width), notes, sheet.uncalculated)
+        headings = [tidy(cell) for cell in _uncommented(rows[top], separator)]
+        if len(headings) == width - 1 and all(row[0] == str(n) for n, row in enumerate(body, 1)):
+            headings.insert(0, "")  # R gives its row names no heading
+        if separator and (len(headings) < width or (separator == " " and len(headings) > width)):
+            problem = f"The header in row {numbers[top]} has {len(headings)} cells, but the rows below have"
+            raise ReadError(f"{problem} {width}. Put quotes round any cell that holds {separator!r}.")
+    width = max(width, len(headings))
+    headings += [""] * (width - len(headings))
+    columns = list(zip(*(row[:width] + ("",) * (width - len(row)) for row in body)))
+    misfits = _misfits(body, places, width, separator)
+    return Grid(headings, columns, places, notes, headed or header, separator, misfits)

@@ -10,6 +10,8 @@ import numpy as np
 from flint import fmpq, fmpq_mat, nmod_mat
 from scipy.linalg import qr
 
+from toolkit.scaling import Scaling
+
 PRIME = 2**61 - 1
 """Pivots are found modulo this prime. An unlucky one could hide a solution, but never fake one."""
 
@@ -31,6 +33,11 @@ def decimals(values: Any) -> np.ndarray:
     distinct, places = np.unique(values, return_inverse=True)
     exact = [fmpq(*Decimal(str(value)).as_integer_ratio()) for value in distinct]
     return np.array(exact, object)[places.ravel()].reshape(values.shape)
+
+
+def in_fractions(scaling: Scaling) -> Scaling:
+    """The scaling, for exact rows."""
+    return Scaling(centre=decimals(scaling.centre), spread=decimals(scaling.spread))
 
 
 def fraction(value: Any) -> Fraction:
@@ -134,15 +141,20 @@ def _attempts(
         yield _recruit(features, signs, used[real])
 
 
-def exact_witness(features: Any, signs: Any, witness: Any) -> list[Fraction] | None:
+def exact_witness(features: Any, signs: Any, witness: Any, offset: bool = True) -> list[Fraction] | None:
     """An exact witness near a float one, or None if none is found, as when the classes are a hair apart.
 
     A witness has a weight ≥ 0 per row, summing to 1 in each class, and the two weighted means are equal.
+    Without an offset they sum to 1 overall, and the weighted mean of the signed rows is the origin.
     """
-    witness = np.asarray(witness, float)
+    features, signs, witness = np.asarray(features), np.asarray(signs).astype(int), np.asarray(witness, float)
     if not (witness > 0).any():
         return None
-    for rows, weights in _attempts(np.asarray(features), np.asarray(signs).astype(int), witness):
+    if not offset:  # the signed rows as one class, against the origin as the other
+        rows = np.r_[features * signs[:, None].astype(features.dtype), 0 * features[:1]]
+        found = exact_witness(rows, np.r_[abs(signs), -1], np.r_[witness, 1])
+        return found and found[:-1]
+    for rows, weights in _attempts(features, signs, witness):
         if weights is not None:
             exact = decimals(np.zeros(len(witness)))
             exact[rows] = weights * 2 / weights.sum()

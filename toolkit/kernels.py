@@ -63,6 +63,11 @@ class Kernel:
             power = power * power * (bit * base + (1 - bit))
         return power
 
+    def is_finite_at(self, squared_lengths: Array) -> Array:
+        """Whether a polynomial stays in range at rows of these lengths. It is largest on the diagonal."""
+        largest = float(np.finfo(squared_lengths.dtype).max)
+        return self.gamma * squared_lengths + abs(self.coef0) <= largest ** (1 / self.degree)
+
     def _typed(self, dtype: Any) -> "Kernel":
         return replace(self, gamma=jnp.asarray(self.gamma, dtype), coef0=jnp.asarray(self.coef0, dtype))
 

@@ -1,5 +1,7 @@
 """Witnesses that no hyperplane separates the classes, and the checks that make one a verdict."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from toolkit.runtime import Array
@@ -15,11 +17,11 @@ MOST_LEVERAGE = 0.9
 """A row with more leverage holds up a direction by itself, so its rounding there cannot be averaged out."""
 
 
-def normalised(weights: Array, signs: Array, offset: bool = True) -> Array:
+def normalised(weights: Array, signs: Array, offset: Array = True) -> Array:
     """Weights that sum to 1 within each class, or to 1 overall without an offset. Zeros stay zeros."""
     xp = weights.__array_namespace__()
     plus = signs > 0
-    sums = xp.where(plus, (weights * plus).sum(), (weights * ~plus).sum()) if offset else weights.sum()
+    sums = xp.where(offset, xp.where(plus, (weights * plus).sum(), (weights * ~plus).sum()), weights.sum())
     return weights / xp.where(sums > 0, sums, 1)
 
 
@@ -70,8 +72,9 @@ def _fewest_rows(features: np.ndarray, signs: np.ndarray, witness: np.ndarray) -
         while moves.size:  # each move keeps the weighted sum, and goes on until a group is empty
             move = moves[:, 0]
             leaving = (abs(move) / (kept + EPS**2)).argmax()
-            kept = np.maximum(kept - move * (kept[leaving] / move[leaving]), 0)
-            kept[leaving], pivot = 0, abs(moves[leaving]).argmax()
+            moved = kept - move * (kept[leaving] / move[leaving])
+            kept = np.where(moved > RANK_ROUNDINGS * EPS * kept, moved, 0)  # groups that tie leave together
+            pivot = abs(moves[leaving]).argmax()
             moves = np.delete(
                 moves - np.outer(moves[:, pivot], moves[leaving] / moves[leaving, pivot]), pivot, 1
             )
@@ -82,19 +85,25 @@ def _fewest_rows(features: np.ndarray, signs: np.ndarray, witness: np.ndarray) -
 
 
 def confirmed(
-    features: np.ndarray, signs: np.ndarray, witness: np.ndarray, offset: bool = True
+    X: np.ndarray,
+    signs: np.ndarray,
+    witness: np.ndarray,
+    offset: bool = True,
+    features_of: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> np.ndarray | None:
     """The witness, once it is known to rule out even a margin thinner than rounding. Otherwise None.
 
     Floats can tell where the hulls overlap. Where they only touch, exact arithmetic decides.
     """
-    if (sharpened := _overlap(features, signs, witness, offset)) is not None:
-        return _fewest_rows(features, signs, sharpened) if offset else sharpened
-    from toolkit.exact import exact_witness
+    features = features_of(X) if features_of else X
+    found = _overlap(features, signs, witness, offset)
+    if found is None:
+        from toolkit.exact import decimals, exact_witness
 
-    rows = len(signs)
-    if not offset:  # through the origin, the classes are inseparable if the signed patterns' hull holds it
-        features, signs = np.r_[features * signs[:, None], 0 * features[:1]], np.r_[abs(signs), -1]
-        witness = np.r_[witness, 1]
-    exact = exact_witness(features, signs, witness)
-    return None if exact is None else _fewest_rows(features, signs, np.array(list(map(float, exact))))[:rows]
+        exact = exact_witness(features_of(decimals(X)) if features_of else X, signs, witness, offset)
+        if exact is None:
+            return None
+        found = np.array(exact, float)
+    if offset:
+        return _fewest_rows(features, signs, found)
+    return _fewest_rows(features * signs[:, None], abs(signs), found)

@@ -1,85 +1,83 @@
-"""What only an ordinary call can do with the solver's report: raise, and confirm it beyond rounding."""
+"""What only an ordinary call can do with a fit: raise, and confirm it beyond the solver's rounding."""
 
-from itertools import combinations_with_replacement
-from math import comb
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from toolkit import witness
-from toolkit.dual.problem import STORED_ROWS, Problem
-from toolkit.dual.report import Report
-from toolkit.kernels import Kernel
-from toolkit.witness import EPS
+from toolkit.dual.fit import Fit
+from toolkit.dual.problem import STORED_ROWS
+from toolkit.dual.report import measures
+from toolkit.results import Status
 
-GRAM_ROUNDINGS = 8
-"""The rounding in one value of a polynomial kernel."""
-MARGIN_ACCURACY = 1e-9
-"""A margin that may be less accurate than this is worked out again."""
+COARSE_OFFSET = 1e6
+"""Beside a larger offset, the scores that a user computes have fewer than ten digits."""
 
 
-def _confirmed_under(
-    kernel: Kernel, X: np.ndarray, signs: np.ndarray, weights: np.ndarray
-) -> np.ndarray | None:
-    """`witness.confirmed`, in a kernel's feature space."""
-    if kernel.name == "linear":
-        return witness.confirmed(X, signs, weights)
-    if kernel.name == "rbf":  # it separates any distinct points
-        return None
-    if kernel.name == "poly" and comb(X.shape[1] + kernel.degree, kernel.degree) <= len(X):
-        # The monomials span the same space, without the Gram matrix's loss of half the digits.
-        factors = np.c_[X, np.full(len(X), float(kernel.coef0 != 0))]
-        terms = combinations_with_replacement(range(factors.shape[1]), kernel.degree)
-        return witness.confirmed(np.transpose([factors[:, term].prod(1) for term in terms]), signs, weights)
-    rows = np.flatnonzero(weights)
-    found = witness.confirmed(kernel.matrix(X[rows]), signs[rows], weights[rows])
-    return None if found is None else np.bincount(rows, found, len(X))
+def _monomials_of(fit: Fit, X: np.ndarray) -> np.ndarray:
+    assert fit.monomials is not None
+    if fit.scaling is not None and X.dtype == object:
+        from toolkit.exact import in_fractions
+
+        return fit.monomials.of(in_fractions(fit.scaling).rows(X))
+    return fit.monomials.of(fit.scaled(X))
 
 
-def _confirmed_witness(problem: Problem, found: Report) -> np.ndarray | None:
+def _witness(fit: Fit) -> np.ndarray | None:
     """For a hard margin that did not converge, the simplest witness that passes the check."""
-    rows = np.flatnonzero(problem.bounds)
-    X, signs, kernel, weights = problem.X[rows], problem.signs[rows], problem.kernel, None
-    if found.witness is not None and found.witness.any():
-        weights = _confirmed_under(kernel, X, signs, found.witness[rows])
-    elif found.stalled and kernel.function is None and found.alpha.any():
+    assert fit.witness is not None
+    used, offset = np.flatnonzero(fit.sample_weight), fit.has_offset
+    X, signs, rough, weights = fit.X[used], fit.signs[used], fit.witness[used], None
+    if fit.status == Status.STALLED and fit.kernel.function is None:
         # Multipliers that outgrew the precision are a rough witness, which the check may sharpen.
-        weights = _confirmed_under(kernel, X, signs, witness.normalised(found.alpha[rows], signs))
-    if (weights is None or len(rows) <= STORED_ROWS) and (simplest := witness.clash(X, signs)) is not None:
-        weights = simplest
-    return None if weights is None else np.bincount(rows, weights, len(problem.X))
+        rough = witness.normalised(fit.alpha[used], signs, offset)
+    if rough.any() and (fit.w is not None or fit.monomials):
+        features_of = partial(_monomials_of, fit) if fit.monomials else None
+        weights = witness.confirmed(X, signs, rough, offset, features_of)
+    elif rough.any() and fit.kernel.name != "rbf":  # which separates any distinct points
+        rows = np.flatnonzero(rough)
+        weights = witness.confirmed(fit.kernel.matrix(fit.scaled(X[rows])), signs[rows], rough[rows], offset)
+        weights = None if weights is None else np.bincount(rows, weights, len(X))
+    if (weights is None or len(X) <= STORED_ROWS) and (simplest := witness.clash(X, signs)) is not None:
+        weights = witness.normalised(simplest, signs, offset)
+    return None if weights is None else np.bincount(used, weights, len(fit.X))
 
 
-def _polynomial_margin(problem: Problem, found: Report) -> float:
-    """At a huge C, ‖w‖² = uᵀKu is lost to cancellation. Leaving out K's null space keeps it."""
-    support, constant = np.flatnonzero(found.alpha), 1 - problem.tied
-    X, u, square = problem.X[support], (found.alpha * problem.signs)[support], found.margin**-2.0
-    lengths = np.sqrt(abs(problem.kernel.of_products((X * X).sum(1))) + constant)
-    rounding = GRAM_ROUNDINGS * EPS * (lengths @ abs(u)) ** 2
-    if rounding <= MARGIN_ACCURACY * square or len(u) > STORED_ROWS:
-        return found.margin
-    values, vectors = np.linalg.eigh(problem.kernel.matrix(X) + constant)
-    real = values > GRAM_ROUNDINGS * len(u) * EPS * values[-1]
-    square = np.clip(values[real] @ (u @ vectors[:, real]) ** 2, square - rounding, square + rounding)
-    return square**-0.5 if square > EPS * rounding * len(u) else np.inf
+def _refuted(fit: Fit, weights: np.ndarray) -> Fit:
+    return replace(
+        fit,
+        status=Status.NOT_SEPARABLE,
+        alpha=np.zeros_like(fit.alpha),
+        offset=0.0,
+        w=None if fit.w is None else np.zeros_like(fit.w),
+        margin=0.0,
+        objective=0.0,
+        gap=np.inf,
+        errors=int(np.count_nonzero(fit.sample_weight)),
+        witness=weights,
+    )
 
 
-def confirmed(problem: Problem, found: Report) -> Report:
-    """The report, with a witness only if that is confirmed. Neither argument is padded."""
-    if not np.isfinite(found.objective + found.offset):
-        raise ValueError(f"The {problem.kernel} gives NaN or overflows on these data. Rescale X, or lower C.")
-    if problem.hard and not found.optimal:
-        if (weights := _confirmed_witness(problem, found)) is not None:
-            return found._replace(
-                alpha=np.zeros_like(found.alpha),
-                offset=0.0,
-                w=None if found.w is None else np.zeros_like(found.w),
-                margin=0.0,
-                objective=0.0,
-                gap=np.inf,
-                errors=int(np.count_nonzero(problem.bounds)),
-                witness=weights,
-            )
-        found = found._replace(stalled=found.stalled or np.any(found.witness))
-    if problem.kernel.name == "poly" and found.alpha.any():
-        found = found._replace(margin=_polynomial_margin(problem, found))
-    return found._replace(witness=None)
+def _remeasured(fit: Fit) -> Fit:
+    """The fit, judged by the very scores that `predict` uses."""
+    rows = fit.sample_weight > 0
+    scores, u = fit.decision_function(fit.X[rows]), (fit.alpha * fit.signs)[rows]
+    square = fit.margin**-2
+    if np.isnan(square):
+        square = u @ (scores - fit.offset * (not fit.penalize_offset))
+    found = measures(fit.signs[rows] * scores, 0, fit.bounds[rows], square, fit.alpha.sum() - square / 2)
+    return replace(fit, errors=int(found.pop("errors")), **({} if fit.status == Status.CONVERGED else found))
+
+
+def confirmed(fit: Fit) -> Fit:
+    """The fit, with a witness only if that is confirmed, and figures that are true of its predictions."""
+    if not np.isfinite(fit.objective + fit.offset):
+        raise ValueError(f"The {fit.kernel} gives NaN or overflows on these data. Rescale X, or lower C.")
+    converged = fit.status == Status.CONVERGED
+    if np.isinf(fit.C) and not converged and (weights := _witness(fit)) is not None:
+        return _refuted(fit, weights)
+    fit = replace(
+        fit, witness=None, status=Status.STALLED if fit.status == Status.NOT_SEPARABLE else fit.status
+    )
+    return fit if converged and abs(fit.offset) < COARSE_OFFSET else _remeasured(fit)

@@ -10,6 +10,7 @@ from jax import lax
 
 from toolkit.dual import objective
 from toolkit.dual.problem import Problem
+from toolkit.dual.projection import Box
 from toolkit.dual.solver import Solution, solve
 from toolkit.runtime import Array, differentiable
 
@@ -25,26 +26,47 @@ def _change(value: Array) -> Array:
     return value - lax.stop_gradient(value)
 
 
+def _pushed(problem: Problem, box: Box, solution: Solution, residuals: Array) -> Array:
+    """The change in u on the rows that follow their bounds. A bound of 0 is followed as it rises.
+
+    With no free row to keep Σu at 0, the row at one end or the other of the offset's range does that.
+    """
+    u, signs = solution.u, lax.stop_gradient(problem.signs)
+    up, down = box.pulls(u, residuals)
+    stuck = box.tied & ~box.free(u).any()
+    offset = jnp.where(stuck, jnp.where(signs > 0, -down.max(), up.max()), solution.offset)
+    enters = (box.low == box.high) & (signs * (residuals - offset) > 0)
+    pushed = _change(jnp.where(enters | ((u != 0) & ~box.free(u)), signs * problem.bounds, 0))
+    entering = jnp.where(stuck & enters, pushed, 0)
+    pushed = pushed.at[down.argmax()].add(-entering @ (signs > 0).astype(u.dtype))
+    return pushed.at[up.argmax()].add(-entering @ (signs < 0).astype(u.dtype))
+
+
 def _following(problem: Problem) -> Solution:
     """The solution, as a function that follows a small change in the problem."""
     fixed = lax.stop_gradient(problem)
     solution, box = solve_differentiably(fixed), fixed.dual().box
-    space = problem.space(solution.centre).reversible()
+    space = problem.space(solution.centre, idle_rows=True).reversible()
     u, primal, offset, free = solution.u, solution.primal, solution.offset, box.free(solution.u)
     length = jnp.finfo(u.dtype).eps ** -DIGITS_PER_REFINEMENT * jnp.maximum(abs(u).max(), space.unit_step())
     step = lax.stop_gradient(space).newton_system(free, lax.stop_gradient(length), box.tied)
 
-    u += _change(jnp.where((u != 0) & ~free, fixed.signs * problem.bounds, 0))
+    held = lax.stop_gradient(space.scores(primal))
+    u += _pushed(problem, box, solution, objective.residuals(u, held, fixed.signs))
     for _ in range(REFINEMENTS):
         drift = _change(space.lift(u) - primal)
         d, _, db, delta = step(drift, _change(-space.scores(primal) - offset), _change(-u.sum()))
         u, primal, offset = u + delta, primal + d + space.unseen(drift), offset + db
-    scores = solution.scores + _change(space.scores(primal))
+    moving = space.scores(primal)
+    scores = solution.scores + _change(moving)
+    # With Σu at 0 the offset adds nothing, but it keeps the digits of the free rows' terms.
+    dual = (fixed.signs - solution.offset) @ u - space.inner(primal, primal, moving) / 2
 
     # With no free row the offset is the middle of its range, and follows the rows at the two ends.
     middle = box.middle_offset(solution.u, objective.residuals(solution.u, scores, fixed.signs))
     offset = jnp.where(box.tied & ~free.any(), solution.offset + _change(middle), offset)
-    return solution._replace(u=u, primal=primal, scores=scores, offset=offset)
+    dual_value = solution.dual_value + _change(dual)
+    return solution._replace(u=u, primal=primal, scores=scores, offset=offset, dual_value=dual_value)
 
 
 solve_differentiably = differentiable(solve, _following)

@@ -73,8 +73,8 @@ def witness_along(dual: Dual, direction: Array) -> Array:
     signs = jnp.where(dual.box.high > 0, 1.0, -1.0).astype(direction.dtype)
 
     def attempt() -> Array:
-        weights = normalised(jnp.maximum(signs * direction, 0), signs)
-        both_classes = jnp.round(weights.sum()) == 2
-        return jnp.where(both_classes & dual.space.cancels(signs * weights), weights, 0)
+        weights = normalised(jnp.maximum(signs * direction, 0), signs, dual.has_offset)
+        complete = jnp.round(weights.sum()) == 1 + dual.has_offset
+        return jnp.where(complete & dual.space.cancels(signs * weights), weights, 0)
 
     return lax.cond(dual.box.unbounded(), attempt, lambda: jnp.zeros_like(direction))

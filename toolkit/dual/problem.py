@@ -43,6 +43,7 @@ class Dual:
     tol: Array
     """The KKT violation that is allowed beyond rounding."""
     max_steps: Array
+    has_offset: Array
     hard: bool = static()
     """Whether the box may be unbounded, so that there may be no optimum."""
 
@@ -77,11 +78,18 @@ class Problem:
     kernel: Kernel
     tied: Array
     """Whether the offset is free, which ties Σu to 0."""
+    has_offset: Array
+    """Whether there is one at all. If so, and it is not free, it is inside the norm."""
     start: Array | None
     tol: Array
     max_steps: Array
     on_features: bool = static()
     hard: bool = static()
+
+    @property
+    def constant(self) -> Array:
+        """What the offset adds to the kernel."""
+        return jnp.asarray(self.has_offset & ~self.tied, self.X.dtype)
 
     def centre(self) -> Array:
         """A point to measure from, where a shift changes nothing."""
@@ -90,11 +98,14 @@ class Problem:
             return jnp.where(self.tied, middle_row(self.X, used), 0)
         return self.kernel.centre(self.X, used)
 
-    def space(self, centre: Array) -> Space:
-        used = self.bounds > 0
+    def space(self, centre: Array, idle_rows: bool = False) -> Space:
+        """With `idle_rows`, a row with a bound of 0 gets its score too, unless that might overflow."""
+        used, constant = self.bounds > 0, self.constant
+        shown = used
+        if idle_rows:
+            shown |= jnp.isfinite(self.kernel.diagonal(self.X) + (self.X**2).sum(1))
         idle = 0 if self.kernel.function is None else self.X[used.argmax()]  # where the kernel is finite
-        X = jnp.where(used[:, None], self.X - centre, idle)
-        constant = jnp.asarray(1 - self.tied, X.dtype)
+        X = jnp.where(shown[:, None], self.X - centre, idle)
         if self.on_features:
             return Features.of(
                 jnp.pad(X, ((0, 0), (1, 0)), constant_values=constant), jnp.pad(centre, (1, 0))
@@ -117,5 +128,6 @@ class Problem:
             centre=centre,
             tol=self.tol,
             max_steps=self.max_steps,
+            has_offset=self.has_offset,
             hard=self.hard,
         )

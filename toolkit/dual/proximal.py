@@ -6,14 +6,17 @@ Newton (Qi and Sun, 1993) solves it, by exact steps on the current face until th
 Then the KKT conditions are checked, σ grows, and the next proximal step begins.
 """
 
+from functools import partial
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jax import lax
 
 from toolkit.dual import kkt
 from toolkit.dual.problem import Dual, Point
 from toolkit.dual.projection import crossing, project, shift_onto
+from toolkit.dual.spaces import Features
 from toolkit.runtime import Array
 
 FOUND = 2e-3
@@ -32,6 +35,8 @@ EARLY_STEPS, EARLY_ACCURACY, LATE_ACCURACY = 8, 0.1, 1e-6
 LENIENT_AFTER, SNAP_UNTIL, PATIENCE = 3, 6, 12
 """After so many idle steps: the check allows more rounding; u is no longer snapped, in case that is what
 holds it back; and the solver has stalled."""
+MOST_ROUNDING = 0.05
+"""A kernel's step is taken back if it leaves the scores more rounding, since it predicts by the same sums."""
 
 
 class Iterate(NamedTuple):
@@ -111,6 +116,12 @@ def arrive(dual: Dual, state: Iterate) -> Iterate:
 
     # The residuals that a step leaves are its change over its length.
     fruitless = jnp.all(abs(change) <= state.length * rounding) | ~state.found
+    if not isinstance(space, Features):
+        lost = moved & jnp.any((u != 0) & (rounding > MOST_ROUNDING))
+        point, rounding = jax.tree.map(
+            partial(jnp.where, lost), (state.point, state.rounding), (point, rounding)
+        )
+        fruitless |= lost
     idle = state.idle + (moved & (fruitless | (state.length >= space.longest_step())))
     growth = jnp.where(state.faces <= EASY_FACES, EASY_GROWTH / state.faces.astype(u.dtype) ** 3, GROWTH)
     length = state.length * jnp.where(fruitless, 1 / SHRINKAGE, growth)
@@ -126,8 +137,8 @@ def arrive(dual: Dual, state: Iterate) -> Iterate:
         point=point,
         offset=offset,
         rounding=rounding,
-        primal=primal,
-        trial=u + length * (dual.residuals(point) - offset),
+        primal=point.primal,
+        trial=point.u + length * (dual.residuals(point) - offset),
         length=length,
         faces=jnp.zeros_like(state.faces),
         steps=state.steps + moved,

@@ -8,29 +8,28 @@ import numpy as np
 from toolkit.checks import (
     Classes,
     check_count,
+    check_flag,
     check_labels,
     check_matrix,
     check_number,
     check_vector,
+    column_names,
     require,
 )
 from toolkit.dual.confirm import confirmed
-from toolkit.dual.derivative import solve_differentiably
 from toolkit.dual.fit import Fit, Separability
-from toolkit.dual.problem import FEW_FEATURES, STORED_ROWS, Problem
-from toolkit.dual.report import Report, report, spoiled, status_of
-from toolkit.dual.solver import solve
+from toolkit.dual.monomials import few_monomials
+from toolkit.dual.problem import FEW_FEATURES, Problem
+from toolkit.dual.report import Report, checked_for_shift, status_of
+from toolkit.dual.routes import LARGE_TOL, solved
 from toolkit.kernels import Kernel, check_kernel
-from toolkit.runtime import Array, Boundary, Ordinary, boundary
+from toolkit.runtime import Array, Boundary, boundary
+from toolkit.scaling import Scaling, standardising
 
 EXACT_ROWS = 4096
-"""Past this many rows, a kernel problem stops at `LARGE_TOL` unless `tol` is given."""
-LARGE_TOL = 1e-3
-"""LIBSVM's default, in the same measure."""
+"""Past this many rows, a problem that is not solved on its features stops at `LARGE_TOL` by default."""
 BASE_STEPS = 5000
 """The default budget is this and one step per row: far more than any problem that can be solved takes."""
-QUICK_ROWS, QUICK_ENTRIES = 2048, 2**18
-"""A problem within these sizes is one compiled call. A larger one goes phase by phase."""
 
 
 def _weights(sample_weight: Any, signs: Array, classes: Classes) -> Array:
@@ -52,10 +51,9 @@ def _weights(sample_weight: Any, signs: Array, classes: Classes) -> Array:
 
 
 def _check_range(kernel: Kernel, X: Array, weights: Array) -> None:
-    """A polynomial is largest on the diagonal, so an overflow shows there before any work is done."""
-    base = kernel.gamma * ((X * X).sum(1) * (weights > 0)).max() + abs(kernel.coef0)
+    """An overflow is refused before any work is done."""
     require(
-        base <= float(np.finfo(base.dtype).max) ** (1 / kernel.degree),
+        (kernel.is_finite_at(boundary(X).squared_lengths(X)) | (weights == 0)).all(),
         lambda: f"The {kernel} overflows on these data. Rescale X, or lower the degree.",
     )
 
@@ -70,40 +68,9 @@ def _start(start: Any, rows: int) -> Array | None:
     return check_vector(alpha, "start", rows, "one multiplier per row")
 
 
-def _solve_at_once(problem: Problem) -> Report:
-    return report(problem, solve(problem))
-
-
-def _solve_traced(problem: Problem) -> Report:
-    return report(problem, spoiled(problem, solve_differentiably(problem)))
-
-
-def _padded(call: Boundary, problem: Problem) -> Problem:
-    (rows, features), constant = problem.X.shape, int(problem.on_features)  # which adds a column of its own
-    height, width = problem.kernel.padded_shape(call, rows, features + constant)
-    return replace(
-        problem,
-        X=call.pad(problem.X, height, width - constant),
-        signs=call.pad(problem.signs, height),
-        bounds=call.pad(problem.bounds, height),
-        start=None if problem.start is None else call.pad(problem.start, height),
-    )
-
-
-def _solve_ordinary(call: Ordinary, problem: Problem, padded: Problem) -> Report:
-    (rows, features), height = problem.X.shape, len(padded.X)
-    if padded.X.size <= QUICK_ENTRIES and height <= (QUICK_ROWS if problem.on_features else STORED_ROWS):
-        found = call.driver().run(_solve_at_once, padded)
-    else:
-        work = rows * features * (min(rows, features) if problem.on_features else rows)
-        with call.driver(parallel_work=work).showing_progress("SVM") as driver:
-            padded = driver.put(padded)
-            found = driver.run(report, padded, solve(padded, driver))
-    found = call.fetch(found)
-    w = None if found.w is None else found.w[:features].copy()
-    return confirmed(
-        problem, found._replace(alpha=found.alpha[:rows].copy(), w=w, witness=found.witness[:rows])
-    )
+def _in_users_units(call: Boundary, found: Report, scaling: Scaling) -> Report:
+    a = scaling.to_user(call.xp.append(found.offset, found.w))
+    return checked_for_shift(found._replace(offset=a[0], w=a[1:]), scaling.centre)
 
 
 def svm(
@@ -116,6 +83,8 @@ def svm(
     degree: int = 3,
     coef0: Any = 0,
     sample_weight: Any = None,
+    scale: bool = False,
+    offset: bool = True,
     penalize_offset: bool = False,
     start: Any = None,
     tol: float | None = None,
@@ -131,6 +100,8 @@ def svm(
         kernel: "linear", "poly", "rbf" or a JAX function of two points.
         gamma, degree, coef0: As in scikit-learn: (γ x·x′ + c)^p and exp(−γ‖x − x′‖²).
         sample_weight: Multiplies each row's C.
+        scale: Whether to train on standardised columns. Queries and weights stay in the units of X.
+        offset: False puts the hyperplane through the origin.
         penalize_offset: Whether to put the offset inside the norm.
         start: An earlier fit, on these rows or the first of them.
         tol: The KKT violation to accept, in LIBSVM's measure. By default only rounding, except for a kernel
@@ -142,57 +113,70 @@ def svm(
     >>> fit.weights.round(9).tolist(), fit.support.tolist()
     ([1.0, 1.0], [0, 1, 2])
     """
-    X = check_matrix(X)
-    rows, features = X.shape
+    names, given = column_names(X), check_matrix(X)
+    rows, features = given.shape
     signs, classes = check_labels(labels, rows, positive)
     C = np.inf if C is None else check_number(C, "C", infinite=True)
     weights = _weights(sample_weight, signs, classes)
+    offset = check_flag(offset, "offset")
+    penalize_offset = check_flag(penalize_offset, "penalize_offset") and offset
+    scaling = standardising(given, offset, weights) if check_flag(scale, "scale") else None
+    X = given if scaling is None else scaling.rows(given)
     function = check_kernel(kernel, X, gamma, degree, coef0)
     if function.name == "poly":
         _check_range(function, X, weights)
     start = _start(start, rows)
-    exact = rows <= EXACT_ROWS or (function.name == "linear" and features <= FEW_FEATURES)
-    tol = LARGE_TOL * (not exact) if tol is None else check_number(tol, "tol", zero=True)
+    tol = None if tol is None else check_number(tol, "tol", zero=True)
     call = boundary(X, signs, C, weights, function, start, tol)
     hard = call.xp.isinf(C)  # kept out of the product, where 0 · ∞ would spoil the value or its gradient
     problem = Problem(
         X=X,
         signs=signs,
-        bounds=call.xp.where(hard & (weights > 0), np.inf, call.xp.where(hard, 1, C) * weights),
+        bounds=call.xp.where(hard & (weights > 0), np.inf, call.xp.where(hard, 0, C) * weights),
         filled=call.filled(rows),
         kernel=function,
-        tied=not penalize_offset,
+        tied=offset and not penalize_offset,
+        has_offset=offset,
         start=start,
         tol=tol,
         max_steps=BASE_STEPS + rows if max_steps is None else check_count(max_steps, "max_steps"),
         on_features=function.name == "linear" and min(X.shape) <= FEW_FEATURES,
         hard=not (isinstance(C, float) and np.inf > C),
     )
-    padded = _padded(call, problem)
-    if isinstance(call, Ordinary):
-        found = _solve_ordinary(call, problem, padded)
-    else:
-        found = call.solve(_solve_traced, padded)
-    return Fit(
+    monomials = few_monomials(call, problem)
+    if tol is None:
+        exact = rows <= EXACT_ROWS or monomials or (function.name == "linear" and features <= FEW_FEATURES)
+        problem = replace(problem, tol=0.0 if exact else LARGE_TOL)
+    found, kept = solved(call, problem, monomials)
+    if scaling is not None and function.name == "linear":
+        found = _in_users_units(call, found, call.convert(scaling))
+    fit = Fit(
         name="SVM",
         classes=classes,
         status=status_of(call, found),
         errors=found.errors,
+        names=names,
         alpha=found.alpha,
         offset=found.offset,
-        w=found.w,
+        w=None if monomials else found.w,
+        coefficients=found.w if monomials else None,
+        monomials=monomials,
         margin=found.margin,
         objective=found.objective,
         gap=found.gap,
+        separates=found.separates,
         witness=found.witness,
         steps=found.steps,
-        X=padded.X[:rows, :features],
+        X=kept if scaling is None else call.convert(given.copy()),
         signs=signs,
         C=C,
         sample_weight=weights,
         kernel=function,
-        penalize_offset=bool(penalize_offset),
+        scaling=scaling,
+        has_offset=offset,
+        penalize_offset=penalize_offset,
     )
+    return fit if call.traced else confirmed(fit)
 
 
 def separable(X: Any, labels: Any, **options: Any) -> Separability:

@@ -59,13 +59,12 @@ def _certify_witness(fit: Fit, problem: ExactProblem) -> Certificate:
     rows = problem.rows[used]
     # Two means in the kernel's feature space are equal if they have the same product with each row used.
     features = problem.X[used] if fit.kernel.name == "linear" else problem.gram(used, used)
-    exact = exact_witness(features, fit.signs[rows], fit.witness[rows])
+    exact = exact_witness(features, fit.signs[rows], fit.witness[rows], fit.has_offset)
     tolerance = WITNESS_ROOM * np.finfo(fit.witness.dtype).eps ** 0.5
+    place = "both convex hulls" if fit.has_offset else "the signed rows' convex hull and at the origin"
     if exact is None or abs(np.array(exact, float) - fit.witness[rows]).max() > tolerance:
-        return Certificate(False, "the witness does not give a point that lies in both convex hulls.")
-    return Certificate(
-        True, "exactly the same point lies in both convex hulls.", witness=_per_row(fit, rows, exact)
-    )
+        return Certificate(False, f"the witness does not give a point that lies in {place}.")
+    return Certificate(True, f"exactly the same point lies in {place}.", witness=_per_row(fit, rows, exact))
 
 
 def _are_weights(values: np.ndarray, fit: Fit) -> bool:
@@ -79,7 +78,7 @@ class _Comparison:
 
     def __init__(self, fit: Fit, problem: ExactProblem, best: Optimum) -> None:
         self.fit, self.problem, self.best = fit, problem, best
-        self.X, self.alpha = fit.X[problem.rows].astype(float), fit.alpha[problem.rows]
+        self.X, self.alpha = problem.X.astype(float), fit.alpha[problem.rows]
         self.z, self.scores = problem.z.astype(float), best.scores.astype(float)
         self.exact_alpha, self.norm = best.u.astype(float) * self.z, math.sqrt(float(best.norm2))
         self.weights = None if fit.w is None else problem.weights(best.u).astype(float)
@@ -96,7 +95,10 @@ class _Comparison:
         terms = abs(float(self.best.offset)) + self.lengths.max() * (
             self.lengths @ (summed * self.exact_alpha)
         )
-        return terms if self.weights is None else terms + (abs(self.X) @ abs(self.weights)).max()
+        if self.weights is None:
+            return terms
+        weights = self.problem.plane(self.best)[1:].astype(float)
+        return terms + (abs(self.fit.X[self.problem.rows]) @ abs(weights)).max()
 
     def _alpha_is_optimal(self) -> bool:
         alpha, tolerance = self.alpha, self.tolerance
@@ -107,7 +109,7 @@ class _Comparison:
         distance = math.sqrt(float(change @ self.problem.times(change)))
         return bool(
             distance <= self.slack + self.rounding * (self.lengths @ alpha)
-            and (self.problem.penalized or abs(alpha @ self.z) <= tolerance * alpha.max())
+            and (not self.problem.tied or abs(alpha @ self.z) <= tolerance * alpha.max())
             and np.all(alpha <= self.caps * (1 + tolerance))
             and np.all((alpha == 0) | (shortfall >= -tolerance))
             and np.all((alpha >= self.caps * (1 - tolerance)) | (shortfall <= tolerance))
@@ -125,7 +127,7 @@ class _Comparison:
         With no free row it is the middle of a range, but a tie broken by 1e-17 puts the exact one at an end.
         """
         idle = self.alpha == 0
-        if self.problem.penalized or not np.all(idle | (self.alpha >= self.caps * (1 - self.rounding))):
+        if not self.problem.tied or not np.all(idle | (self.alpha >= self.caps * (1 - self.rounding))):
             return 0.0
         residuals, rises = self.z - self.scores, idle == (self.z > 0)
         return float(residuals[rises].max(initial=-np.inf) + residuals[~rises].min(initial=np.inf)) / 2
@@ -135,12 +137,15 @@ class _Comparison:
         fit, best, tolerance = self.fit, self.best, self.tolerance
         if not self._alpha_is_optimal():
             yield "alpha is not optimal"
-        if self.weights is not None and not (error := np.linalg.norm(fit.w - self.weights)) <= self.slack:
-            yield f"the weights are {error:.3g} from the exact ones"
-        offset, scores = float(best.offset) + self._shift(), self.scores + self._shift()
+        if self.weights is not None:
+            w = fit.weights * (1 if fit.scaling is None else fit.scaling.spread)
+            if not (error := np.linalg.norm(w - self.weights)) <= self.slack:
+                yield f"the weights are {error:.3g} from the exact ones"
+        offset = float(best.offset if fit.w is None else self.problem.plane(best)[0]) + self._shift()
+        scores, rows = self.scores + self._shift(), fit.X[self.problem.rows].astype(float)
         if not abs(fit.offset - offset) <= tolerance * (1 + abs(offset)):
             yield f"the offset is {fit.offset:.12g}, not {offset:.12g}"
-        elif not (error := abs(fit.decision_function(self.X) - scores).max()) <= tolerance * (
+        elif not (error := abs(fit.decision_function(rows) - scores).max()) <= tolerance * (
             1 + abs(scores).max()
         ):
             yield f"the scores are up to {error:.3g} from the exact ones"
@@ -188,10 +193,11 @@ def certify(fit: Fit) -> Certificate:
     if (best := problem.optimum(fit.alpha[problem.rows])) is None:
         return Certificate(False, "the KKT conditions hold nowhere near this alpha.")
     faults = list(_Comparison(fit, problem, best).faults())
+    offset, *weights = map(fraction, [best.offset] if fit.w is None else problem.plane(best))
     return Certificate(
         not faults,
         f"{'; '.join(faults) or 'the KKT conditions hold exactly, and the fit agrees to rounding'}.",
         _per_row(fit, problem.rows, best.u * problem.z),
-        fraction(best.offset),
-        None if fit.w is None else tuple(map(fraction, problem.weights(best.u))),
+        offset,
+        tuple(weights) or None,
     )

@@ -6,7 +6,7 @@ import numpy as np
 from flint import fmpq
 
 from toolkit.dual.fit import Fit
-from toolkit.exact import decimals, exact_gram, product, solve_near
+from toolkit.exact import decimals, exact_gram, in_fractions, product, solve_near
 
 MAX_FREE = 300
 MAX_ENTRIES = 2_000_000
@@ -37,8 +37,12 @@ class ExactProblem:
         self.X, self.z, weights = (
             decimals(np.asarray(part)[self.rows]) for part in (fit.X, fit.signs, fit.sample_weight)
         )
+        self.scaling = None if fit.scaling is None else in_fractions(fit.scaling)
+        if self.scaling is not None:
+            self.X = self.scaling.rows(self.X)
         self.kernel = fit.kernel
         self.hard, self.penalized = bool(np.isinf(fit.C)), fit.penalize_offset
+        self.tied = fit.has_offset and not self.penalized
         self.caps = weights * decimals(0.0 if self.hard else fit.C)[()]
         """Each multiplier's upper bound, unless the margin is hard."""
 
@@ -49,6 +53,11 @@ class ExactProblem:
     def weights(self, u: np.ndarray) -> np.ndarray:
         used = np.flatnonzero(u != 0)
         return product(self.X[used].T, u[used])
+
+    def plane(self, best: Optimum) -> np.ndarray:
+        """A linear optimum's offset and weights, in the user's units."""
+        a = np.array([[best.offset, *self.weights(best.u)]])
+        return (a if self.scaling is None else self.scaling.to_user(a))[0]
 
     def times(self, u: np.ndarray) -> np.ndarray:
         """Ku."""
@@ -66,9 +75,9 @@ class ExactProblem:
         grow, shrink = self.hard | (u * self.z < self.caps), u != 0
         rise, fall = (np.flatnonzero(np.where(self.z * way > 0, grow, shrink)).tolist() for way in (1, -1))
         up, down = sorted(rise, key=residuals.item)[-1:], sorted(fall, key=residuals.item)[:1]
-        if not self.penalized and u.sum() != 0:
+        if self.tied and u.sum() != 0:
             return fmpq(0), up if u.sum() < 0 else down
-        offset = fmpq(0) if self.penalized else residuals[up + down].sum() / 2
+        offset = residuals[up + down].sum() / 2 if self.tied else fmpq(0)
         return offset, [row for row in up if residuals[row] > offset] + [
             row for row in down if residuals[row] < offset
         ]
@@ -78,7 +87,7 @@ class ExactProblem:
     ) -> tuple[np.ndarray, bool] | None:
         """The step to the face's minimum and True, or else a ray that descends along the face and False."""
         system, target = self.gram(free, free), residuals[free]
-        if not self.penalized:
+        if self.tied:
             border = decimals(np.ones(len(free)))
             system = np.block([[fmpq(0), border], [border[:, None], system]])
             target = np.append(-u.sum(), target)

@@ -126,6 +126,7 @@ FAULTS = [
     ("a,b,c\n0,5,0\n1,6,1\n0,7,1\n", r"c \(column 3\), a \(column 1\)\. Choose one with label="),
     ("class,x,label\n0,5,0\n1,6,1\n", r"label: label \(column 3\), class \(column 1\)\."),
     ("x,y,z\n1,5,0\n2,6,1\n3,7,1\n", r"label: z \(column 3\), y \(column 2\)\."),
+    ("x,y\n0.5,1.25\n2,3.5\n-1.5,4\n", r"label: y \(column 2\), x \(column 1\)\."),
     ("who,a,ill\np,1,0\nq,2,1\nr,3,1\n", r"label: ill \(column 3\), who \(column 1\)\."),
     ("age,smoker,sick\n30,no,0\n40,yes,0\n50,no,1\n60,yes,1\n", r"sick \(column 3\), smoker \(column 2\)\."),
     ("0.5,1,1\n0.7,0,1\n2.5,1,2\n2.7,0,2\n4.5,1,3\n4.9,0,3\n", r"x3 \(column 3\), x2 \(column 2\)\."),

@@ -72,7 +72,8 @@ def _find_label(grid: Grid, free: list[int]) -> int:
         pairs = [i for i in few if len(_classes(columns[i])) == 2]
         candidates = named = [i for i in free if headings[i] == "y"]
         if named and "x" in headings and named[0] not in text:  # y may be a coordinate
-            candidates = text or named + pairs * (named[0] not in pairs)
+            rivals = pairs if pairs or _could_be_label(columns[named[0]]) else free
+            candidates = text or (named if named[0] in pairs else sorted({*named, *rivals}))
         candidates = candidates or text or pairs
         if candidates == text and text and len(set(columns[text[0]])) > max(2, len(grid.numbers) / 2):
             candidates = text + pairs  # the text may name the rows

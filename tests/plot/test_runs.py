@@ -1,5 +1,11 @@
+import re
+from itertools import accumulate
+
+import jax.numpy as jnp
+import matplotlib
 import numpy as np
 import pytest
+from matplotlib import pyplot
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -95,10 +101,68 @@ def test_a_long_movie_ends_at_the_result_and_plays_with_a_slider():
     x, labels = [5, 6, 7, 8], ["no", "no", "yes", "yes"]
     left, right = Figure(dpi=30).subplots(1, 2)
     movie = tk.plot.animation(tk.perceptron(x, labels), x, labels, max_frames=2, ax=(left, right))
-    player = movie._repr_html_()
+    with matplotlib.rc_context({"animation.embed_limit": 1e-6}):
+        player = movie._repr_html_()
     assert 'type="range"' in player
-    assert player.count("data:image/png") == 2
-    assert right.get_title() == "Correction 135 of 135: a = (−19, 3)"
+    assert player.count("data:image/webp") == 2
+    assert not re.search("https?:|<link", player)
+    assert " ".join(right.get_title().split()) == "Correction 135 of 135: a = (−19, 3)"
+
+
+def test_a_movie_keeps_each_boundary_in_view_or_says_that_there_is_none():
+    X, labels = [[3, 3], [4, 3], [1, 1]], [1, 1, -1]
+    movie = tk.plot.animation(tk.perceptron(X, labels), X, labels)
+    (left, right), seen, views = movie.figure.axes, [], set()
+    for frame in range(movie.frames):
+        movie.draw(frame)
+        seen.append(("boundary" in [c.get_gid() for c in right.collections], "w = 0" in right.get_title()))
+        views.add(right.axis())
+    assert seen == [(frame not in (0, 4), frame in (0, 4)) for frame in range(8)]
+    assert len(views) == 1
+    assert "a = (0, 0, 0)" in left.get_title()
+    assert not pyplot.get_fignums()
+
+
+def test_the_pocket_is_told_from_the_perceptron_that_it_watches():
+    X, labels = tk.datasets.pair(1, 3)
+    run = tk.pocket(X, labels, max_epochs=3)
+    errors = [int((labels * (a[0] + X @ a[1:]) <= 1e-9).sum()) for a in run.path]
+    assert run.errors < errors[-1]
+    drawn = {
+        line.get_label(): line.get_ydata().tolist() for line in tk.plot.curves(run, measure="errors").lines
+    }
+    assert drawn == {"Plain perceptron": errors, "Pocket perceptron": list(accumulate(errors, min))}
+    value = np.maximum(-labels * run.decision_function(X), 0).sum()
+    assert tk.plot.curves(run).lines[1].get_ydata()[-1] == pytest.approx(value)
+
+    land = tk.landscape(tk.criteria.perceptron, X, labels, around=run, axes=(0, 1), resolution=16)
+    assert tk.plot.landscape(land, run).lines[-1].get_xydata().tolist() == [run.a[:2].tolist()]
+    movie = tk.plot.animation(run, X, labels, land=land, max_frames=3)
+    (boundary,) = (c for c in movie.figure.axes[1].collections if c.get_gid() == "boundary")
+    np.testing.assert_allclose(run.decision_function(boundary.get_paths()[0].vertices), 0, atol=1e-9)
+    assert movie.frames == 3
+
+
+def test_a_plain_path_and_runs_that_differ_in_a_setting(run, land):
+    ax = tk.plot.landscape(land, [[0, 0, 0.5], [1, -1, 0.5]], run, tk.perceptron(X, LABELS, rate=0.5))
+    assert ax.lines[0].get_xydata().tolist() == [[0, 0], [1, -1]]
+    assert [text.get_text() for text in ax.get_legend().get_texts()][:3] == [
+        "path",
+        "Perceptron",
+        "Perceptron, rate 0.5",
+    ]
+    with pytest.raises(ValueError, match="path must have 3 entries"):
+        tk.plot.landscape(land, [[0, 0], [1, 1]])
+
+
+def test_losses_stand_over_the_step():
+    ax = tk.plot.losses(tk.criteria.perceptron, lambda score, b, norm2: jnp.exp(-4 * score) * norm2, b=2)
+    (score, hinge), (_, steep) = (line.get_data() for line in ax.lines)
+    np.testing.assert_allclose([hinge, steep], [np.maximum(2 - score, 0), np.exp(-4 * score)], atol=1e-12)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["0/1 error", "perceptron", "loss"]
+    inside = ax.collections[0].get_paths()[0].contains_points([(-1, 0.9), (-1, 1.1), (0.1, 0.5)])
+    assert inside.tolist() == [True, False, False]
+    assert 2 < ax.get_ylim()[1] < 10
 
 
 def test_bad_input_names_its_cause(run, land):

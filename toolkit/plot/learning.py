@@ -7,11 +7,12 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from toolkit import criteria
-from toolkit.descent.run import Run
+from toolkit.algorithms.perceptrons import Averaged, Pocket
+from toolkit.descent.run import Run, values_at
 from toolkit.dual.svm import svm
 from toolkit.patterns import is_error, score_rounding
-from toolkit.plot import style
-from toolkit.plot.weight_space import walk
+from toolkit.plot import style, titles
+from toolkit.plot.tracks import walk
 from toolkit.results import Status
 from toolkit.runtime import Ordinary
 
@@ -35,30 +36,48 @@ def novikoff_bound(run: Run) -> float | None:
     R is the longest pattern's length, and γ the widest margin of a plane through the origin of their space.
     It is None for any other procedure, and for data that cannot be separated.
     """
-    Y, table = _patterns(run), run.table()
-    rates = {row[table.columns.index("rate")] for row in table.rows[1:]}
+    Y, rate = _patterns(run), titles.fixed_rate(run)
     rule = run.problem.rule  # type: ignore[union-attr]
     adds_patterns = rule.criterion is criteria.perceptron and rule.is_gradient_step and not rule.batch
-    if not adds_patterns or len(rates) != 1 or np.any(run.path[0]):  # type: ignore[index]
+    if not adds_patterns or rate is None or np.any(run.path[0]):  # type: ignore[index]
         return None
     # γ is the distance from the origin to the patterns' hull: twice the margin between the two.
     fit = svm(np.vstack([Y, 0 * Y[0]]), np.arange(len(Y) + 1) < len(Y))
     if fit.status != Status.CONVERGED:
         return None
     b = max(run.problem.b.max(), 0)  # type: ignore[union-attr]
-    return float(((Y * Y).sum(1).max() + 2 * b / rates.pop()) / (2 * fit.margin) ** 2)
+    return float(((Y * Y).sum(1).max() + 2 * b / rate) / (2 * fit.margin) ** 2)
+
+
+def _errors(run: Run, path: np.ndarray) -> np.ndarray:
+    Y = _patterns(run)
+    return np.array([is_error(Y @ a, score_rounding(Ordinary(), Y, a)).sum() for a in path])
 
 
 def _curve(run: Run, measure: str) -> tuple[np.ndarray, np.ndarray]:
     if measure == "criterion":
         return run.steps, run.values
     if measure == "errors":
-        Y, (path, steps) = _patterns(run), walk(run)
-        return steps, np.array([is_error(Y @ a, score_rounding(Ordinary(), Y, a)).sum() for a in path])
+        path, steps = walk(run)
+        return steps, _errors(run, path)
     table = run.table()
     passes = [row[table.columns.index("pass")] or 0 for row in table]
     ends = np.unique([*passes, run.epochs])
     return ends, run.steps[np.searchsorted(passes, ends, side="right") - 1]
+
+
+def _returned(run: Run, measure: str, heights: np.ndarray) -> np.ndarray:
+    """The measure of the weights that a run reports, up to its last step: the pocket's at every step."""
+    problem = run._problem()
+    last = run.errors
+    if measure == "criterion":
+        (last,) = values_at(Ordinary(), run._criterion(), run.a[None], problem.patterns)
+    if not isinstance(problem.rule, Pocket):
+        return np.array([last])
+    errors = _errors(run, walk(run)[0])
+    improves = np.r_[True, errors[1:] < np.minimum.accumulate(errors)[:-1]]
+    pocketed = np.maximum.accumulate(improves * np.arange(len(errors)))
+    return np.r_[heights[pocketed[:-1]], last]
 
 
 def draw(ax: Any, runs: Sequence[Run], names: Sequence[str], measure: str) -> style.Entries:
@@ -67,8 +86,16 @@ def draw(ax: Any, runs: Sequence[Run], names: Sequence[str], measure: str) -> st
     for index, (run, name) in enumerate(zip(runs, names)):
         x, y = _curve(run, measure)
         x, y = x[abs(y) < 1e100], y[abs(y) < 1e100]
-        look = style.run_look(index, 4) | {"markevery": 1 if len(x) <= 60 else 0.15, "clip_on": False}
-        entries.append((ax.plot(x, y, linewidth=1.3 if len(x) <= 400 else 0.7, label=name, **look)[0], name))
+        look = style.run_look(index, 4 * style.zoom()) | {"markevery": 1 if len(x) <= 60 else 0.15}
+        look |= {"linewidth": (1.3 if len(x) <= 400 else 0.7) * style.zoom(), "clip_on": False}
+        if measure != "mistakes" and isinstance(run._problem().rule, Pocket | Averaged):
+            plain = "Plain perceptron" + f", under {name}" * (len(runs) > 1)
+            entries.append((ax.plot(x, y, label=plain, **look | {"alpha": 0.55, "marker": ""})[0], plain))
+            heights.extend(y)
+            y = _returned(run, measure, y)
+            x, look = x[-len(y) :], look | {"drawstyle": "steps-post", "linewidth": 2 * style.zoom()}
+            look |= {"marker": "*", "markersize": 12 * style.zoom(), "markevery": [-1]}
+        entries.append((ax.plot(x, y, label=name, **look)[0], name))
         heights.extend(y)
         if measure == "mistakes" and (bound := novikoff_bound(run)) is not None:
             text = f"Novikoff's bound{f' for {name}' * (len(runs) > 1)}: {bound:,.1f}"
@@ -95,6 +122,7 @@ def curves(*runs: Run, measure: str = "criterion", names: Sequence[str] | None =
     """Compare runs by their own "criterion" or their "errors" after each correction, or their "mistakes".
 
     "mistakes" counts corrections pass by pass, and draws Novikoff's bound for each run that it applies to.
+    The pocket and the averaged perceptron are drawn beside the plain perceptron whose steps they watch.
 
     Args:
         runs: Results of descent procedures.
@@ -109,6 +137,9 @@ def curves(*runs: Run, measure: str = "criterion", names: Sequence[str] | None =
         raise ValueError(f"measure must be one of {', '.join(map(repr, _AXES))}, not {measure!r}.")
     if not runs:
         raise ValueError("Give at least one run.")
-    names, ax = style.run_names(runs, names), style.axes(ax, 4.4)
+    if strangers := [run for run in runs if not isinstance(run, Run)]:
+        raise ValueError(f"Give each run as its own argument: a {type(strangers[0]).__name__} is not a run.")
+    names = titles.check_names(names, [titles.run_name(run, runs) for run in runs], "run")
+    ax = style.axes(ax, 0.95)
     style.legend(ax, draw(ax, runs, names, measure))
     return ax

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from io import BytesIO
 from os import PathLike
 from typing import Any
 
@@ -10,9 +11,14 @@ from matplotlib.animation import FuncAnimation
 from matplotlib.figure import Figure
 
 from toolkit import surfaces
-from toolkit.checks import check_count, check_labels, check_number
+from toolkit.algorithms.perceptrons import KernelRun
+from toolkit.checks import check_count, check_matrix, check_number
 from toolkit.descent.run import Run
-from toolkit.plot import data_space, style, weight_space
+from toolkit.plot import data_space, marks, models, style, tracks, weight_space
+from toolkit.plot.player import player
+
+FARTHEST = 8
+"""A boundary farther off than so many times the data's range stays out of view, or they would be a speck."""
 
 
 @dataclass(frozen=True)
@@ -25,18 +31,34 @@ class Movie:
     frames: int
     fps: float
 
-    def _animation(self) -> FuncAnimation:
-        return FuncAnimation(self.figure, self.draw, self.frames, init_func=list, interval=1000 / self.fps)
-
     def save(self, path: str | PathLike[str], dpi: float = 80) -> None:
         """Write a GIF."""
-        self._animation().save(str(path), writer="pillow", dpi=dpi)
+        frames = FuncAnimation(self.figure, self.draw, self.frames, init_func=list, interval=1000 / self.fps)
+        frames.save(str(path), writer="pillow", dpi=dpi)
+
+    def _image(self, frame: int) -> bytes:
+        self.draw(frame)
+        self.figure.savefig(image := BytesIO(), format="webp", dpi="figure", pil_kwargs={"method": 2})
+        return image.getvalue()
 
     def to_html(self) -> str:
-        return self._animation().to_jshtml(default_mode="once")
+        """The player, with every frame in it."""
+        return player(
+            [self._image(frame) for frame in range(self.frames)], self.fps, int(self.figure.bbox.width)
+        )
 
     def _repr_html_(self) -> str:
         return self.to_html()
+
+
+def _nearest_points(path: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """On each boundary that is not too far off, the place nearest to the middle of the points."""
+    middle, spans = (points.min(0) + points.max(0)) / 2, np.ptp(points, axis=0)
+    spans = np.where(spans > 0, spans, 1)
+    slopes, scores = path[:, 1:] * spans, path[:, 0] + path[:, 1:] @ middle
+    near = abs(scores) < FARTHEST * np.linalg.norm(slopes, axis=1)
+    shifts = -scores[near, None] * slopes[near] / (slopes[near] ** 2).sum(1, keepdims=True)
+    return np.pad(middle + spans * shifts, [(0, 0), (0, 2 - len(middle))])
 
 
 def animation(
@@ -53,7 +75,8 @@ def animation(
 ) -> Movie:
     """The start and then one correction per frame, with weight space on the left and the data on the right.
 
-    A run with more than `max_frames` shows evenly spaced corrections.
+    A run with more than `max_frames` shows evenly spaced corrections. If its result is not its last step,
+    as the pocket's need not be, one more frame shows that.
 
     Args:
         run: The result of a descent procedure.
@@ -71,35 +94,51 @@ def animation(
         raise ValueError("An animation needs a run of a descent procedure, made outside jit, vmap and grad.")
     if ax is not None and np.shape(ax) != (2,):
         raise ValueError("ax must be a pair of axes: one for weight space, and one for the data.")
-    (path, steps), table, fps = weight_space.walk(run), run.table(), check_number(fps, "fps")
-    count = min(len(path), check_count(max_frames, "max_frames", least=2))
-    chosen = np.linspace(0, len(path) - 1, count).round().astype(int)
-    signs, _ = check_labels(labels, len(run.mistakes), run.classes[1])
+    (path, steps), table, fps = tracks.walk(run), run.table(), check_number(fps, "fps")
+    ending = tracks.ends_elsewhere(run)
+    count = min(len(path), check_count(max_frames, "max_frames", least=2) - ending)
+    chosen = np.linspace(len(path) - 1, 0, count)[::-1].round().astype(int)
+    X = X if transform else models.used_columns(X, [run])
+    if len(points := check_matrix(X)) != len(run.mistakes):
+        raise ValueError(f"X has {len(points)} rows, but the run was on {len(run.mistakes)}.")
     if land is None:
-        features = run.problem.patterns.Y[: len(signs), 1 : len(run.a)] * signs[:, None]
-        land = surfaces.landscape(run.problem.criterion, features, labels, around=run)
-    left, right = style.new_figure(10.2, 5.2).subplots(1, 2) if ax is None else ax
+        land = surfaces.landscape(run.problem.criterion, run._rows(), labels, around=run)
+    straight = transform is None and not isinstance(run, KernelRun) and points.shape[1] == len(run.a) - 1 <= 2
+    also = _nearest_points(path[chosen], points) if straight else None
+    left, right = (
+        style.new_figure(*style.figure_size(1.6, 1.15)).subplots(1, 2, gridspec_kw={"wspace": 0.06})
+        if ax is None
+        else ax
+    )
     region = weight_space.heatmap(left, land)
     backdrop = set(left.get_children())
 
     def draw(frame: int) -> None:
-        index = chosen[frame]
+        index, is_result = chosen[min(frame, count - 1)], frame == count
         for artist in {*left.lines, *left.texts} - backdrop:
             artist.remove()
-        style.legend(left, weight_space.paths(left, land, [(path[: index + 1], steps, run.name)]) + region)
+        entries = tracks.paths(left, land, [(path[: index + 1], steps, run.name)])
+        style.legend(left, entries + (tracks.result_of(left, land, run, 0) if is_result else []) + region)
+        a = run.a if is_result else path[index]
+        title = (
+            "Result" if is_result else f"Correction {steps[index]} of {run.corrections}" if index else "Start"
+        )
+        title += f": a = {style.vector(a, size=abs(path[: index + 1]).max())}" if len(a) <= 4 else ""
         right.clear()
-        moment = replace(run, a=path[index], witness=None)
-        entries, places = data_space.draw(right, moment, X, labels, names, transform)
-        if (row := table.rows[index][table.columns.index("row")]) is not None:
-            entries.append(data_space.ring(right, places[[row]], "row just corrected", 15))
-        title = f"Correction {steps[index]} of {run.corrections}" if index else "Start"
-        title += f": a = {style.vector(path[index])}" if len(run.a) <= 4 else ""
-        right.set_title(title, fontsize="medium")
+        right.set_aspect("auto")
+        moment = replace(run, a=a, witness=None)
+        entries, places = data_space.draw(right, moment, X, labels, names, transform, title=title, also=also)
+        if (row := table.rows[index][table.columns.index("row")]) is not None and not is_result:
+            entries.append(marks.ring(right, places[[row]], "row just corrected", 15 * style.zoom()))
         style.legend(right, entries)
 
     figure = left.get_figure(root=True)
-    draw(count - 1)
+    draw(count + ending - 1)
     if ax is None:  # lay out once, or the axes would shift from frame to frame
+        right.title.set_text(right.get_title() + "\n")  # room for a note
+        right.set_aspect("auto")
+        figure.set_layout_engine("constrained", rect=(0, 0.03, 1, 0.97))  # and for a longer legend
         figure.draw_without_rendering()
         figure.set_layout_engine("none")
-    return Movie(figure, draw, count, fps)
+        draw(count + ending - 1)
+    return Movie(figure, draw, count + ending, fps)

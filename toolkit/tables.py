@@ -9,8 +9,25 @@ from typing import Any
 SHOWN = 200
 """A longer table displays its head and tail. The exports always hold every row."""
 
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_GREEK = (
+    "αalpha βbeta γgamma δdelta εvarepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu νnu ξxi πpi ρrho "
+    "σsigma τtau υupsilon φvarphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi "
+    "ΣSigma ΦPhi ΨPsi ΩOmega"
+)
+_SIGNS = "·cdot ×times ±pm ≤leq ≥geq ≠neq ≈approx ←leftarrow →rightarrow ‖Vert …ldots ⋮vdots ∞infty"
+SUBSCRIPTS, SUPERSCRIPTS = (
+    dict(zip("₀₁₂₃₄₅₆₇₈₉ᵢⱼ₊₋", "0123456789ij+-")),
+    dict(zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵀ", "0123456789+-T")),
+)
+MATH_SYMBOLS = {word[0]: f"\\{word[1:]} " for word in f"{_GREEK} {_SIGNS}".split()} | {"−": "-", "′": "'"}
+"""What LaTeX has only in mathematics."""
+
+_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "}
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"} | {c: "\\" + c for c in "&%$#_{}"}
+_LATEX |= {c: f"{{{c}}}" for c in "[*`"}  # after \\ or !, these would be obeyed
+_LATEX |= {mark: f"${command.strip()}$" for mark, command in MATH_SYMBOLS.items()}
+_LATEX |= {mark: f"${{}}_{plain}$" for mark, plain in SUBSCRIPTS.items()}
+_LATEX |= {mark: f"${{}}^{plain}$" for mark, plain in SUPERSCRIPTS.items()}
 
 _CONTROLS = {*range(32), *range(127, 160), 0xFFFE, 0xFFFF} - {ord("\n")}
 """What a terminal would obey, or XML forbids."""
@@ -34,6 +51,11 @@ def counted(count: int, noun: str) -> str:
 def markdown_text(text: str) -> str:
     """`text` as Markdown that shows it as typed."""
     return re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", text).replace("\n", " ")
+
+
+def latex_text(text: str) -> str:
+    """`text` as LaTeX that shows it as typed. Scripts other than Latin and Greek need a Unicode engine."""
+    return re.sub("-(?=-)", "-{}", "".join(_LATEX.get(mark, mark) for mark in text))
 
 
 def _cell(value: Any) -> str:
@@ -73,10 +95,9 @@ class Table:
         return "\n".join([head, "|" + "--:|" * len(self.columns), *body, "", self.note]).rstrip("\n")
 
     def to_latex(self) -> str:
-        escapes = str.maketrans(_LATEX)
-        head, *body = (" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in self._cells())
+        head, *body = (" & ".join(map(latex_text, row)) + r" \\" for row in self._cells())
         opening = r"\begin{tabular}{" + "r" * len(self.columns) + "}"
-        lines = [opening, head, r"\hline", *body, r"\end{tabular}", "", self.note.translate(escapes)]
+        lines = [opening, head, r"\hline", *body, r"\end{tabular}", "", latex_text(self.note)]
         return "\n".join(lines).rstrip("\n")
 
     def __repr__(self) -> str:

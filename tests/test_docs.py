@@ -35,8 +35,10 @@ def test_the_api_page_names_everything_public():
     assert [name for name in dir(tk) if getattr(tk, name) and f"tk.{name}" not in page] == []
 
 
-MODULES = (tk, tk.schedules, tk.plot, tk.symbolic)
-DATASETS = (tk.datasets.three_patterns, tk.datasets.four_classes, tk.datasets.pair, tk.datasets.quadratic)
+MODULES = (tk, tk.schedules, tk.plot, tk.symbolic, tk.check)
+DATASETS = [
+    getattr(tk.datasets, name) for name in ("three_patterns", "four_classes", "pair", "quadratic", "exercise")
+]
 FUNCTIONS = [
     *(
         value

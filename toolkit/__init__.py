@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from toolkit import criteria, datasets, estimators, plot, schedules, symbolic
+    from toolkit import check, criteria, datasets, estimators, plot, schedules, symbolic
     from toolkit.algorithms.gradient import descend, lms, newton, pegasos, relaxation
     from toolkit.algorithms.machines import linear_machine
     from toolkit.algorithms.perceptrons import (
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from toolkit.descent.run import Run
     from toolkit.dual.fit import Fit
     from toolkit.dual.svm import separable, svm
+    from toolkit.explanations import explain
     from toolkit.files import read
     from toolkit.lines import line
     from toolkit.results import Status
@@ -34,12 +35,13 @@ _HOMES = {
     "descent.run": ("Run",),
     "dual.fit": ("Fit",),
     "dual.svm": ("separable", "svm"),
+    "explanations": ("explain",),
     "files": ("read",),
     "lines": ("line",),
     "results": ("Status",),
     "surfaces": ("evaluate", "landscape"),
 }
-_MODULES = ("criteria", "datasets", "estimators", "plot", "schedules", "symbolic")
+_MODULES = ("check", "criteria", "datasets", "estimators", "plot", "schedules", "symbolic")
 
 
 def __getattr__(name: str) -> Any:

@@ -82,3 +82,26 @@ def quadratic_names(names: list[str]) -> list[str]:
         *names,
         *(f"{names[i]}²" if i == j else f"{names[i]}·{names[j]}" for i, j in _products(len(names))),
     ]
+
+
+def exercise(kind: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """A problem to solve by hand: a few points with small whole coordinates, and their labels ±1.
+
+    With its default settings, the procedure needs few steps and simple fractions, and has only one answer. A
+    seed gives the same problem in every release, and any 64 seeds in a row give different ones.
+
+    Args:
+        kind: "perceptron", "relaxation", "least_squares" or "svm".
+        seed: Any whole number from 0, such as a student's.
+
+    >>> X, labels = tk.datasets.exercise("svm", 1)
+    >>> len(tk.svm(X, labels).support)
+    3
+    """
+    from toolkit import exercises  # which loads sympy
+
+    if not isinstance(kind, str) or kind not in exercises.KINDS:
+        raise ValueError(f"kind must be one of {', '.join(map(repr, exercises.KINDS))}, not {kind!r}.")
+    check_count(seed, "seed", least=0)
+    rows = np.array(exercises.problem(kind, int(seed)))
+    return rows[:, :2], rows[:, 2]

@@ -17,7 +17,7 @@ class Line(Classifier):
     weights: Array
     offset: Any
 
-    def decision_function(self, X: Any) -> Array:
+    def _scores(self, X: Any) -> Array:
         return linear_scores(X, self.weights, self.offset)
 
     def equation(self, names: Sequence[str] | None = None) -> str:

@@ -1,0 +1,181 @@
+"""A run, made again in fractions by reading its own rule through `tk.symbolic`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from functools import cache, partial
+from itertools import count
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+import sympy as sp
+
+from toolkit.algorithms.perceptrons import OnCoefficients, Pocket
+from toolkit.descent.rules import Rule, Visit, slope
+from toolkit.exact import fraction
+from toolkit.explanations.numerals import rational
+from toolkit.symbolic.reader import Reader, expressions, trace
+
+MOST_BITS = 1024
+"""A fraction that outgrows this is rounded to half as many bits, or the steps would get ever slower."""
+
+
+class Scene(NamedTuple):
+    """What a step sees: the weights, and one row or every row."""
+
+    a: np.ndarray
+    y: np.ndarray
+    score: np.ndarray
+    b: np.ndarray
+    norm2: np.ndarray
+    rate: Fraction
+    z: np.ndarray
+    """The signs, as a column."""
+    k: int
+
+
+class Step(NamedTuple):
+    """A visit and the state after it. Visit 0 is the start."""
+
+    k: int
+    a: np.ndarray
+    memory: Any
+    corrections: int = 0
+    corrects: bool = False
+    epoch: int = 0
+    rows: Sequence[int] = ()
+    scores: Any = ()
+    pulls: Any = ()
+    """The multiple of each row's pattern that was added, over the rate."""
+    rate: Any = None
+
+
+Mutation = Callable[[Scene], Scene]
+
+
+def _bounded(value: Any) -> Any:
+    if not value.is_number:  # a truth value
+        return bool(value)
+    if not value.is_finite:
+        raise ValueError("The update is not finite on these data, so it has no exact value.")
+    if not value.is_Rational or value.q.bit_length() > MOST_BITS:
+        value = sp.Rational(value.evalf(sp.core.evalf.prec_to_dps(MOST_BITS // 2)))
+    return fraction(value)
+
+
+def exactly(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A JAX function as a function of fractions. It is traced once for each set of shapes."""
+    traced = cache(partial(trace, function))
+
+    def on_fractions(*arguments: Any) -> Any:
+        arrays = list(map(expressions, arguments))
+        code, shapes = traced(*(array.shape for array in arrays))
+        results = [np.frompyfunc(_bounded, 1, 1)(result) for result in Reader().run(code, *arrays)]
+        return jax.tree.unflatten(jax.tree.structure(shapes), results)
+
+    return on_fractions
+
+
+def pull(rule: Rule, score: Any, b: Any, norm2: Any) -> Any:
+    """The multiple of a pattern that a step adds at a rate of 1."""
+    return -rule.factor * slope(rule.criterion, score, b, norm2)
+
+
+class ExactRule:
+    """A rule's own functions, on fractions."""
+
+    def __init__(self, rule: Rule) -> None:
+        self.rule, self.penalty = rule, rational(float(getattr(rule, "penalty", 0)))
+        # The pocket only watches the steps, and counts errors with a rounding that fractions do not have.
+        self.kind = Rule if isinstance(rule, Pocket) else type(rule)
+        self.begin = exactly(lambda a: np.zeros(()) if self.kind is Rule else self._begin(a))
+        self.answer = exactly(partial(self.kind.answer, rule))
+        self.corrects = exactly(lambda score, b, norm2: rule.corrects(Visit(0, score, b, norm2, 1, 0, 0)))
+        self._steps = cache(lambda row: exactly(partial(self._step, row)))
+
+    def _begin(self, a: Any) -> Any:
+        return self.rule.begin(None, a)  # type: ignore[arg-type]
+
+    def _step(
+        self, row: int, a: Any, memory: Any, y: Any, score: Any, b: Any, norm2: Any, rate: Any, k: Any
+    ) -> Any:
+        visit = Visit(y, score, b, norm2, rate, row, k)
+        return *self.kind.step(self.rule, None, a, memory, visit), pull(self.rule, score, b, norm2)  # type: ignore[arg-type]
+
+    def step(
+        self, scene: Scene, memory: Any, row: int
+    ) -> tuple[np.ndarray, Any, Fraction, np.ndarray] | None:
+        """The new weights and memory, the rate and the pulls, or None where the rule makes no correction."""
+        seen = scene.y, scene.score, scene.b, scene.norm2
+        if not self.rule.batch:
+            seen = tuple(part[0] for part in seen)
+            if not (scene.rate and self.corrects(*seen[1:])):
+                return None
+        step = self._steps(row if isinstance(self.rule, OnCoefficients) else -1)
+        a, memory, rate, pulls = step(scene.a, memory, *seen, scene.rate, scene.k)
+        return None if self.rule.batch and (a == scene.a).all() else (a, memory, rate, np.atleast_1d(pulls))
+
+
+class Schedule(NamedTuple):
+    """η(k) = first / k^power or, with no power, whatever a run recorded at or before k."""
+
+    first: Fraction
+    power: float | None = 0
+    recorded: Any = None
+
+    @staticmethod
+    def through(ks: np.ndarray, rates: np.ndarray) -> "Schedule":
+        for power in (0, 1, 0.5):
+            firsts = rates * ks**power
+            if np.allclose(firsts, firsts[:1], rtol=1e-14, atol=0):
+                return Schedule(rational(firsts[0]) if len(ks) else Fraction(1), power)
+        return Schedule(rational(rates[0]), None, (ks, rates))
+
+    def __call__(self, k: int) -> Fraction:
+        if self.power is not None:
+            return self.first / rational(float(k) ** self.power)
+        ks, rates = self.recorded
+        return rational(rates[max(np.searchsorted(ks, k, "right") - 1, 0)])
+
+
+class Replay:
+    """A procedure on exact patterns."""
+
+    def __init__(
+        self,
+        rule: ExactRule,
+        Y: np.ndarray,
+        signs: np.ndarray,
+        b: np.ndarray,
+        schedule: Schedule,
+        start: np.ndarray,
+        order: Sequence[int],
+    ) -> None:
+        self.rule, self.Y, self.signs, self.b, self.schedule = rule, Y, signs, b, schedule
+        self.norm2, self.batch = (Y * Y).sum(1), rule.rule.batch
+        self.groups = [list(range(len(Y)))] if self.batch else [[row] for row in order]
+        """The rows that each visit of a pass sees."""
+        self.start = Step(0, start, rule.begin(start))
+
+    def visit(self, before: Step, k: int, mutation: Mutation | None = None) -> Step:
+        """Visit number k, from the state `before`."""
+        passes, place = divmod(k - 1, len(self.groups))
+        rows = self.groups[place]
+        y, z = self.Y[rows], self.signs[rows, None]
+        scene = Scene(before.a, y, y @ before.a, self.b[rows], self.norm2[rows], self.schedule(k), z, k)
+        found = self.rule.step(mutation(scene) if mutation else scene, before.memory, rows[0])
+        a, memory, rate, pulls = found or (before.a, before.memory, scene.rate, 0 * scene.b)
+        corrects = found is not None
+        return Step(
+            k, a, memory, before.corrections + corrects, corrects, passes + 1, rows, scene.score, pulls, rate
+        )
+
+    def visits(self, before: Step | None = None, mutation: Mutation | None = None) -> Iterator[Step]:
+        """Every later visit, to the end of the first whole pass without a correction."""
+        step = before or self.start
+        corrected = step.k
+        for k in count(step.k + 1):
+            yield (step := self.visit(step, k, mutation))
+            corrected = k if step.corrects else corrected
+            if k % len(self.groups) == 0 and k - corrected >= len(self.groups):
+                return

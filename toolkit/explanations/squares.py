@@ -1,0 +1,83 @@
+"""Least squares, by the normal equations."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from toolkit.descent.run import Run
+from toolkit.exact import decimals, product, solve_near
+from toolkit.explanations.document import Block, Formulas, Grid, Heading, Matrix, Paragraph, abridged
+from toolkit.explanations.notation import Notation, boundary_blocks, data_blocks, numbered
+from toolkit.explanations.numerals import Numerals, fractions
+from toolkit.explanations.record import exact_patterns
+
+MATRIX_COLUMNS = 10
+"""The widest matrix that amsmath sets."""
+AGREEMENT = 1e-6
+"""How far a run's scores may be from the exact ones, relative to the largest target."""
+
+
+def shortest_solution(Y: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The shortest solution of the normal equations, which is the one in the span of their rows."""
+    Y, b = decimals(Y), decimals(b)
+    gram, right = product(Y.T, Y), product(Y.T, b)
+    combination = solve_near(product(gram, gram), right, 0 * right)
+    assert combination is not None  # normal equations always have a solution
+    return fractions(product(gram, combination))
+
+
+def is_singular(gram: np.ndarray) -> bool:
+    units = decimals(np.eye(len(gram)))
+    return any(solve_near(decimals(gram), unit, 0 * unit) is None for unit in units)
+
+
+def least_squares_blocks(run: Run, notation: Notation) -> Iterator[Block]:
+    training, Y, signs, b = exact_patterns(run)
+    X, first = (Y.T * signs).T[:, 1:], 1 - training.offset
+    write, a = Numerals.suiting(X), shortest_solution(Y, b)
+    if abs(Y @ (a - run.a)).max() > AGREEMENT * abs(b).max():
+        raise ValueError(
+            "Some columns are dependent only to rounding, so the exact solution is not this one."
+        )
+    w, offset, z = notation.weights, notation.offset, notation.sign
+    row, unknowns = ("(1, x)", f"({offset}, {w})") if training.offset else ("x", w)
+    if notation.augmented:
+        A, t, rows, targets, names = "Y", "b", Y, b, [f"a{'₀'}", *numbered("a", X.shape[1])]
+        setup = (
+            f"The rows of $Y$ are the patterns $y = {z}{row}$, $b$ holds their targets, and $a = {unknowns}$."
+        )
+        columns = {"$y$": Y[:, first:], "$b$": b}
+    else:
+        A, t, rows, targets, names = "A", "t", (Y.T * signs).T, b * signs, [offset, *numbered(w, X.shape[1])]
+        setup = f"The rows of $A$ are ${row}$, $t$ holds their targets, and $a = {unknowns}$."
+        columns = {"$t$": targets}
+    gram, right = rows[:, first:].T @ rows[:, first:], rows[:, first:].T @ targets
+
+    yield Heading("The data")
+    yield from data_blocks(run, X, signs, notation, columns)
+    yield Heading("The normal equations")
+    yield Paragraph(
+        f"{setup} The gradient of $‖{A}a − {t}‖²$ is $2{A}ᵀ({A}a − {t})$, "
+        f"so at the minimum ${A}ᵀ{A}a = {A}ᵀ{t}$."
+    )
+    if len(gram) <= MATRIX_COLUMNS:
+        yield Matrix(f"{A}ᵀ{A}", [list(map(write, line)) for line in gram])
+        yield Matrix(f"{A}ᵀ{t}", [[write(value)] for value in right])
+    yield Paragraph("Written out, the equations are")
+    yield Formulas(*(f"{write.sum(zip(line, names[first:]))} = {write(v)}" for line, v in zip(gram, right)))
+
+    yield Heading("The answer")
+    many = (
+        f"${A}ᵀ{A}$ is singular, so there are many solutions. The shortest, which the pseudoinverse gives, is"
+    )
+    yield Paragraph(many if is_singular(gram) else "Their only solution is")
+    yield Formulas(*(f"{name} = {write(value)}" for name, value in zip(names[first:], a[first:])))
+    fitted = rows @ a
+    errors = fitted - targets
+
+    def cells(i: int) -> list[str]:
+        return [str(i + 1), *(f"${write(column[i])}$" for column in (fitted, targets, errors))]
+
+    yield Grid(["Row", f"${A}a$", f"${t}$", "Error"], abridged(range(len(X)), cells))
+    yield Paragraph(f"The squared errors add up to ${write(errors @ errors)}$.")
+    yield from boundary_blocks(write, a)

@@ -1,5 +1,6 @@
 """Part 3: hard-margin SVMs on more and more points, until they cannot be separated."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from toolkit import datasets
 from toolkit.dual.fit import Fit
 from toolkit.dual.svm import svm
+from toolkit.explanations import explain
 from toolkit.plot import data_space
 from toolkit.results import Status, equation
 from toolkit.study.sheet import Panels, Part, number, table, vector
@@ -128,6 +130,10 @@ def _witness(trained: Trained) -> tuple[str, list[str]]:
     return table(["Point", "(x1, x2)", "Weight"], rows), means
 
 
+def _by_hand(trained: Trained) -> str:
+    return explain(replace(trained.fit, names=tuple(NAMES))).to_markdown()
+
+
 def work(fits: Fits) -> Part:
     free, penalized, line, failing = fits
     *_, before, broken = failing
@@ -159,8 +165,18 @@ adds a constraint.
 ![The boundary, both margin curves and the support vectors for each k]({FIGURES[0]})
 
 A hyperplane in the transformed space is a conic in the (x1, x2) plane. The solid curve is f(x) = 0, and the
-dashed ones are f(x) = ±1, which pass through the support vectors. The last two panels belong to the next two
+dashed ones are f(x) = ±1, which pass through the support vectors. The last two panels belong to later
 sections.
+
+### 3(a): k = 1, by hand
+
+This section and the next are the output of `tk.explain(fit)`, in which x is the mapped point.
+
+{_by_hand(free[0])}
+
+### 3(b): k = 2, by hand
+
+{_by_hand(free[1])}
 
 ### With the offset inside the norm
 

@@ -154,6 +154,7 @@ def test_the_latex_compiles_and_fits_the_page(tmp_path):
     [
         (lambda: tk.line([1, 1]), "not a Line"),
         (lambda: tk.perceptron(*THREE, record=False), "record=True"),
+        (lambda: tk.svm(*HARD, scale=True), "scale=True"),
         (lambda: tk.winnow(*THREE), "cannot be replayed"),
         (lambda: replace(tk.svm(*HARD), status=tk.Status.MAX_STEPS), "MAX_STEPS"),
         (lambda: tk.perceptron(np.eye(2, 21), [1, -1]), "at most"),

@@ -26,6 +26,14 @@ def check_size(rows: int, features: int) -> None:
         )
 
 
+def check_unscaled(scaling: object) -> None:
+    if scaling is not None:
+        raise ValueError(
+            "scale=True works on standardised columns, which are no simple fractions. Leave it out, or scale "
+            "X yourself."
+        )
+
+
 def exact_patterns(run: Run) -> tuple[Training, np.ndarray, np.ndarray, np.ndarray]:
     """What a run was trained on, and its patterns, signs and targets in fractions."""
     training = run._problem()

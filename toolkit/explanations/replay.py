@@ -85,7 +85,7 @@ class ExactRule:
     """A rule's own functions, on fractions."""
 
     def __init__(self, rule: Rule) -> None:
-        self.rule, self.penalty = rule, rational(float(getattr(rule, "penalty", 0)))
+        self.rule, self.penalty = rule, rational(float(getattr(rule, "penalty", 0) or 0))
         # The pocket only watches the steps, and counts errors with a rounding that fractions do not have.
         self.kind = Rule if isinstance(rule, Pocket) else type(rule)
         self.begin = exactly(lambda a: np.zeros(()) if self.kind is Rule else self._begin(a))

@@ -9,7 +9,7 @@ import numpy as np
 from toolkit.dual.fit import Fit
 from toolkit.exact import decimals
 from toolkit.explanations.numerals import fractions, rational, rationals
-from toolkit.explanations.record import check_size
+from toolkit.explanations.record import check_size, check_unscaled
 from toolkit.explanations.squares import shortest_solution
 from toolkit.symbolic.optimum import ExactProblem
 
@@ -22,6 +22,7 @@ class Problem(ExactProblem):
 
     def __init__(self, fit: Fit) -> None:
         check_size(*fit.X.shape)
+        check_unscaled(fit.scaling)
         if fit.kernel.name != "linear" and len(fit.X) > MOST_KERNEL_ROWS:
             raise ValueError(f"With a kernel, working in fractions is for at most {MOST_KERNEL_ROWS} rows.")
         if not fit.sample_weight.all():

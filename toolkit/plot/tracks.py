@@ -96,7 +96,7 @@ def walk(run: Run) -> tuple[np.ndarray, np.ndarray]:
 
 def ends_elsewhere(run: Run) -> bool:
     """Whether the result is not the path's last step, as with the pocket's and the averaged perceptron's."""
-    return not np.array_equal(run.a, run.last, equal_nan=True)
+    return not np.allclose(run.a, np.asarray(run.path)[-1], rtol=1e-9, atol=0, equal_nan=True)
 
 
 def result_of(ax: Any, land: Landscape, run: Run, index: int) -> style.Entries:

@@ -24,6 +24,9 @@ NOISE_LEVELS = (1e-12, 0, 1e-6)
 REPAIRS = 8
 """How many times to drop the rows whose exact weight came out negative, and solve again."""
 
+NNLS_SWEEPS = 50
+"""Steps per row for nonnegative least squares. SciPy's default of 3 is too few for dependent columns."""
+
 
 def decimals(values: Any) -> np.ndarray:
     """Each number as the decimal that it prints as, so 0.1 is 1/10. Exact numbers stay as they are."""
@@ -139,6 +142,24 @@ def _attempts(
         yield used[real], _balance(patterns[real], decimals(witness[used[real]]))
     if 1 < real.sum() <= patterns.shape[1] + 1:
         yield _recruit(features, signs, used[real])
+
+
+def magnified_witness(
+    features: np.ndarray, signs: np.ndarray, witness: np.ndarray, offset: bool
+) -> np.ndarray:
+    """Weights on a witness's rows that also balance the directions in which those are flat only to rounding.
+
+    Rotated data have such directions. Exact products magnify them, so that floats can see them.
+    """
+    from scipy.optimize import nnls
+
+    used = np.flatnonzero(witness > max(NOISE_LEVELS) * witness.max())
+    patterns = _signed(features[used], signs[used])[:, 1 - offset :]
+    directions = np.linalg.svd(patterns.astype(float), full_matrices=False)[2]
+    turned = product(patterns, decimals(directions.T)).astype(float)
+    system = np.c_[turned / (abs(turned).max(0) + np.finfo(float).tiny), np.ones(len(used))].T
+    weights = nnls(system, np.eye(len(system))[-1], maxiter=NNLS_SWEEPS * len(used))[0]
+    return np.bincount(used, weights, len(witness))
 
 
 def exact_witness(features: Any, signs: Any, witness: Any, offset: bool = True) -> list[Fraction] | None:

@@ -98,9 +98,13 @@ def confirmed(
     features = features_of(X) if features_of else X
     found = _overlap(features, signs, witness, offset)
     if found is None:
-        from toolkit.exact import decimals, exact_witness
+        from toolkit.exact import decimals, exact_witness, magnified_witness
 
-        exact = exact_witness(features_of(decimals(X)) if features_of else X, signs, witness, offset)
+        given = features_of(decimals(X)) if features_of else X
+        exact = exact_witness(given, signs, witness, offset)
+        if exact is None and np.count_nonzero(witness) > features.shape[1] + 1:
+            witness = normalised(magnified_witness(given, signs, witness, offset), signs, offset)
+            exact = exact_witness(given, signs, witness, offset)
         if exact is None:
             return None
         found = np.array(exact, float)

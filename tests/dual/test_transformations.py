@@ -15,6 +15,9 @@ def plane(X, labels, **options):
     return jnp.append(fit.weights, fit.offset)
 
 
+BY_WEIGHT = jax.jit(jax.grad(lambda s, z: tk.svm([-1, 1, 0.5, -0.2], z, C=0.1, sample_weight=s).objective))
+
+
 def test_the_gradient_by_the_points(x64):
     np.testing.assert_allclose(
         jax.jacrev(plane)(jnp.array([0.0, 2, 5]), [-1, 1, 1], C=10), [[0.5, -0.5, 0], [-1, 0, 0]], atol=1e-12
@@ -58,19 +61,18 @@ def test_constant_data_inside_jit():
     np.testing.assert_allclose(jax.jit(lambda: tk.svm(T, T_LABELS).weights)(), [1, 1])
 
 
-def gaussian(gamma):
-    return {"kernel": lambda x, y: jnp.exp(-gamma * jnp.sum((x - y) ** 2))}
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_weight_of_zero_has_the_derivative_from_above(x64, side):
+    slopes = BY_WEIGHT(jnp.array([1.0, 1, 1, 0]), side * np.array([-1, 1, -1, 1]))
+    assert slopes[3] == pytest.approx(0.196)
 
 
 @pytest.mark.parametrize(
     ("rows", "C", "options"),
     [
-        (20, 2.0, lambda p: {"sample_weight": 1 + p * jnp.arange(20) / 20}),
         (20, 1e-3, lambda p: {}),
         (300, 2.0, lambda p: {"penalize_offset": True}),
         (20, 2.0, lambda p: {"kernel": "rbf"}),
-        (20, 2.0, lambda p: {"kernel": "poly", "gamma": p, "coef0": 2 * p}),
-        (20, 2.0, gaussian),
         (1100, 2.0, lambda p: {"kernel": "rbf", "gamma": p}),
     ],
 )

@@ -1,5 +1,6 @@
 """The SVM against its optimality conditions, an independent solver, and its symmetries."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 import clarabel
@@ -30,8 +31,8 @@ class Problem(NamedTuple):
     kernel: str
     penalized: bool
 
-    def fit(self):
-        kernel = {"kernel": self.kernel, "gamma": 0.1, "degree": 2, "coef0": 1}
+    def fit(self, **options):
+        kernel = {"kernel": self.kernel, "gamma": 0.1, "degree": 2, "coef0": 1} | options
         return tk.svm(
             self.X, self.z, C=self.C, sample_weight=self.weights, penalize_offset=self.penalized, **kernel
         )
@@ -121,6 +122,92 @@ def test_it_agrees_with_independent_solvers(problem):
 def test_every_answer_is_certified(kernel, data):
     certificate = tk.symbolic.certify(data.draw(problems(kernel)).fit())
     assert certificate.holds, certificate.reason
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly"])
+@given(data=st.data())
+def test_every_answer_through_the_origin_is_certified(kernel, data):
+    fit = data.draw(problems(kernel)).fit(offset=False)
+    assert fit.offset == 0
+    assert tk.symbolic.certify(fit).holds
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+@given(data=st.data())
+def test_whatever_the_status_the_figures_describe_the_predictions(kernel, data):
+    problem = data.draw(problems(kernel, penalized=[False]))
+    X, z, used = problem.X.copy(), problem.z, problem.weights > 0
+    X[0] = X[-1] + data.draw(st.sampled_from([1, 1e-4, 1e-7, 1e-13]))  # a thin margin, if their labels differ
+    problem = problem._replace(X=X, C=data.draw(st.sampled_from([None, 1, 100])))
+    fit = problem.fit(max_steps=data.draw(st.sampled_from([1, 3, 10, None])))
+    if fit.status == tk.Status.NOT_SEPARABLE:
+        return
+    agreement, u = (z * fit.decision_function(X))[used], z * fit.alpha
+    tie = 1e-6 * (fit.status == tk.Status.CONVERGED)
+    assert (agreement < -tie).sum() <= fit.errors <= (agreement <= tie).sum()
+    assert_allclose(fit.slack[used], np.maximum(1 - agreement, 0), atol=1e-7)
+    square = fit.margin**-2
+    if kernel == "linear":
+        assert square == pytest.approx(fit.weights @ fit.weights)
+    else:
+        assert square == pytest.approx(
+            u @ problem.gram @ u, abs=1e-9 + 1e-14 * fit.alpha @ problem.gram @ fit.alpha
+        )
+    hinges = 0 if problem.C is None else problem.caps[used] @ np.maximum(1 - agreement, 0)
+    assert fit.objective == pytest.approx(square / 2 + hinges, rel=1e-6)
+    if problem.C is not None:
+        assert fit.gap == pytest.approx(
+            1 - (fit.alpha.sum() - u @ problem.gram @ u / 2) / fit.objective, abs=1e-6
+        )
+
+
+@given(problems(penalized=[False]))
+def test_the_multipliers_have_the_least_norm(problem):
+    """They do if no feasible direction lowers the norm. They are unique if no direction is feasible."""
+    fit, z = problem.fit(), problem.z
+    if fit.status == tk.Status.CONVERGED:
+        sums = np.c_[z * z, z, z[:, None] * problem.X].T
+        optima = {"A_eq": sums, "b_eq": sums @ fit.alpha, "bounds": np.c_[0 * z, problem.caps]}
+        size, probe = fit.alpha.max(), np.random.default_rng(0).normal(size=len(z))
+        assert linprog(fit.alpha, **optima).fun == pytest.approx(fit.alpha @ fit.alpha, rel=1e-6)
+        assert fit.unique == (-linprog(probe, **optima).fun - linprog(-probe, **optima).fun < 1e-6 * size)
+        assert not np.any((fit.weights != 0) & (abs(fit.weights) < 1e-13))
+
+
+@pytest.mark.parametrize("scale", [False, True])
+@given(data=st.data())
+def test_convergence_is_true_in_any_units(scale, data):
+    problem = data.draw(problems(penalized=[False]))
+    columns = [
+        [float((Fraction(str(x)) + shift) * Fraction(10) ** power) for x in column]
+        for column in problem.X.T
+        for shift, power in [data.draw(st.tuples(st.sampled_from([0, 2000, 10**9]), st.integers(-9, 9)))]
+    ]
+    moved = problem._replace(X=np.transpose(columns))
+    fit = moved.fit(scale=scale)
+    assert (fit.status == tk.Status.NOT_SEPARABLE) <= (problem.fit().status == tk.Status.NOT_SEPARABLE)
+    if fit.status != tk.Status.CONVERGED:
+        assert problem.C is None or not scale
+    elif scale:
+        spread = (
+            np.cov(problem.X.T, aweights=problem.weights, ddof=0).reshape(len(columns), -1).diagonal() ** 0.5
+        )
+        objective, _ = clarabel_primal(problem._replace(X=problem.X / np.where(spread > 1e-9, spread, 1)))
+        assert fit.objective == pytest.approx(objective, rel=1e-4, abs=1e-7)
+    else:  # no solver in floats is a match for such columns, so the minimum is the exact one
+        certificate = tk.symbolic.certify(fit)
+        exact = sum(certificate.alpha) - sum(w * w for w in certificate.weights) / 2
+        assert fit.objective == pytest.approx(float(exact), rel=1e-4)
+
+
+@pytest.mark.parametrize("seed", [4, 17, 28, 107, 118, 155, 191, 393])
+def test_clashing_rows_at_a_huge_c_are_certified(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(-9, 10, (rng.integers(3, 20), rng.integers(1, 5)))
+    X = np.c_[X, X[:, 0] - X[:, -1]] + rng.choice([0, 0, 10**5])
+    X = np.round(np.r_[X, X[:3]] * 10.0 ** rng.integers(-3, 4, X.shape[1]), 3)
+    fit = tk.svm(X, np.r_[1, -1, rng.choice([1, -1], len(X) - 2)], C=[1e6, 1e10, 1e12][seed % 3])
+    assert tk.symbolic.certify(fit).holds
 
 
 def assert_same_classifier(problem, changed, points, sign=1):

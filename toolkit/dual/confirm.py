@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from toolkit import witness
+from toolkit.dual.cancellation import beyond_cancellation
 from toolkit.dual.fit import Fit
 from toolkit.dual.problem import STORED_ROWS
 from toolkit.dual.report import measures
@@ -74,10 +75,12 @@ def confirmed(fit: Fit) -> Fit:
     """The fit, with a witness only if that is confirmed, and figures that are true of its predictions."""
     if not np.isfinite(fit.objective + fit.offset):
         raise ValueError(f"The {fit.kernel} gives NaN or overflows on these data. Rescale X, or lower C.")
-    converged = fit.status == Status.CONVERGED
+    converged, explicit = fit.status == Status.CONVERGED, fit.w is not None or fit.monomials
     if np.isinf(fit.C) and not converged and (weights := _witness(fit)) is not None:
         return _refuted(fit, weights)
     fit = replace(
         fit, witness=None, status=Status.STALLED if fit.status == Status.NOT_SEPARABLE else fit.status
     )
-    return fit if converged and abs(fit.offset) < COARSE_OFFSET else _remeasured(fit)
+    if converged and explicit and np.isfinite(fit.C) and fit.alpha.any():
+        fit = beyond_cancellation(fit)
+    return fit if fit.status == Status.CONVERGED and abs(fit.offset) < COARSE_OFFSET else _remeasured(fit)

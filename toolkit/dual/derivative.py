@@ -11,6 +11,7 @@ from jax import lax
 from toolkit.dual import objective
 from toolkit.dual.problem import Problem
 from toolkit.dual.projection import Box
+from toolkit.dual.report import change_in
 from toolkit.dual.solver import Solution, solve
 from toolkit.runtime import Array, differentiable
 
@@ -19,11 +20,6 @@ REFINEMENTS = 3
 starts from the first, so it gets one step fewer."""
 DIGITS_PER_REFINEMENT = 0.45
 """The share of the digits that σ is set to gain. Beyond a half, rounding loses them again."""
-
-
-def _change(value: Array) -> Array:
-    """Zero, with the derivatives of `value`."""
-    return value - lax.stop_gradient(value)
 
 
 def _pushed(problem: Problem, box: Box, solution: Solution, residuals: Array) -> Array:
@@ -36,7 +32,7 @@ def _pushed(problem: Problem, box: Box, solution: Solution, residuals: Array) ->
     stuck = box.tied & ~box.free(u).any()
     offset = jnp.where(stuck, jnp.where(signs > 0, -down.max(), up.max()), solution.offset)
     enters = (box.low == box.high) & (signs * (residuals - offset) > 0)
-    pushed = _change(jnp.where(enters | ((u != 0) & ~box.free(u)), signs * problem.bounds, 0))
+    pushed = change_in(jnp.where(enters | ((u != 0) & ~box.free(u)), signs * problem.bounds, 0))
     entering = jnp.where(stuck & enters, pushed, 0)
     pushed = pushed.at[down.argmax()].add(-entering @ (signs > 0).astype(u.dtype))
     return pushed.at[up.argmax()].add(-entering @ (signs < 0).astype(u.dtype))
@@ -54,18 +50,18 @@ def _following(problem: Problem) -> Solution:
     held = lax.stop_gradient(space.scores(primal))
     u += _pushed(problem, box, solution, objective.residuals(u, held, fixed.signs))
     for _ in range(REFINEMENTS):
-        drift = _change(space.lift(u) - primal)
-        d, _, db, delta = step(drift, _change(-space.scores(primal) - offset), _change(-u.sum()))
+        drift = change_in(space.lift(u) - primal)
+        d, _, db, delta = step(drift, change_in(-space.scores(primal) - offset), change_in(-u.sum()))
         u, primal, offset = u + delta, primal + d + space.unseen(drift), offset + db
     moving = space.scores(primal)
-    scores = solution.scores + _change(moving)
+    scores = jnp.where(fixed.bounds > 0, solution.scores, held) + change_in(moving)
     # With Σu at 0 the offset adds nothing, but it keeps the digits of the free rows' terms.
     dual = (fixed.signs - solution.offset) @ u - space.inner(primal, primal, moving) / 2
 
     # With no free row the offset is the middle of its range, and follows the rows at the two ends.
     middle = box.middle_offset(solution.u, objective.residuals(solution.u, scores, fixed.signs))
-    offset = jnp.where(box.tied & ~free.any(), solution.offset + _change(middle), offset)
-    dual_value = solution.dual_value + _change(dual)
+    offset = jnp.where(box.tied & ~free.any(), solution.offset + change_in(middle), offset)
+    dual_value = solution.dual_value + change_in(dual)
     return solution._replace(u=u, primal=primal, scores=scores, offset=offset, dual_value=dual_value)
 
 

@@ -96,11 +96,12 @@ class Fit(Classifier):
         rows = (caps > 0) & (near | ((alpha > 0) & (alpha < caps)))
         if rows.sum() < 2:
             return True
-        terms = multipliers.sums_of(fit._features(fit.scaled(X[rows])), fit.signs[rows], fit.has_offset)
+        terms = multipliers.sums_of(fit.features_of(X[rows]), fit.signs[rows], fit.has_offset)
         return multipliers.is_unique(terms, alpha[rows], caps[rows])
 
-    def _features(self, X: np.ndarray) -> np.ndarray:
+    def features_of(self, X: np.ndarray) -> np.ndarray:
         """Rows that depend on each other just as those of X do in the kernel's feature space."""
+        X = self.scaled(X)
         if self.monomials is not None:
             return self.monomials.features_of(self.kernel, X)
         if self.kernel.name == "rbf":  # only copies do

@@ -32,6 +32,8 @@ EASY_FACES, EASY_GROWTH, GROWTH, SHRINKAGE = 4, 1000, 4, 30
 gained only rounding it shrinks, since a shorter one is the more accurate."""
 EARLY_STEPS, EARLY_ACCURACY, LATE_ACCURACY = 8, 0.1, 1e-6
 """An early step need only be found to a tenth of its own size, since the next one mends it."""
+WITNESS_NEAR = 1e-6
+"""A hard margin's optimum has ‖w‖² = Σα. Below this share, the steps may be a witness, so none is early."""
 LENIENT_AFTER, SNAP_UNTIL, PATIENCE = 3, 6, 12
 """After so many idle steps: the check allows more rounding; u is no longer snapped, in case that is what
 holds it back; and the solver has stalled."""
@@ -175,9 +177,11 @@ def newton_step(dual: Dual, state: Iterate) -> Iterate:
     step = space.newton_system(free, length, box.tied)
     d, change, db, delta = step(space.lift_closely(base) - primal, (trial - u) / length, -base.sum())
     goal = jnp.where(free, u + delta, trial - length * (change + db))
-    accuracy = (
-        jnp.where(state.steps < EARLY_STEPS, EARLY_ACCURACY, LATE_ACCURACY) * abs(box.clip(goal) - u).max()
-    )
+    early = state.steps < EARLY_STEPS
+    if dual.hard:
+        square = space.inner(state.point.primal, state.point.primal, state.point.scores)
+        early &= ~box.unbounded() | (square >= WITNESS_NEAR * abs(u).sum())
+    accuracy = jnp.where(early, EARLY_ACCURACY, LATE_ACCURACY) * abs(box.clip(goal) - u).max()
     accuracy += kkt.STRICT_ROUNDINGS * jnp.finfo(u.dtype).eps * abs(u).max()
     found = abs(box.clip(goal) - jnp.where(free, goal, assumed)).max() <= accuracy
 

@@ -138,12 +138,20 @@ def _spoiled(problem: Problem, solution: Solution) -> Solution:
     )
 
 
+def change_in(value: Array) -> Array:
+    """Zero, with the derivatives of `value`."""
+    return value - lax.stop_gradient(value)
+
+
 def traced_report(problem: Problem, solution: Solution) -> Report:
     """For a call that cannot raise. The objective takes the dual's derivative, as its hinges have kinks."""
     solution = _spoiled(problem, solution)
-    found, dual_value = report(problem, solution), solution.dual_value
-    objective = lax.stop_gradient(found.objective) + (dual_value - lax.stop_gradient(dual_value))
+    found = report(problem, solution)
     if found.w is not None:  # far from the origin, the user's scores are not the solver's
         wrong = is_error(problem.signs * (problem.X @ found.w + found.offset), 0) & (problem.bounds > 0)
         found = found._replace(errors=jnp.where(found.optimal, found.errors, wrong.sum()))
-    return found._replace(objective=objective, gap=lax.stop_gradient(found.gap))
+    return found._replace(
+        alpha=lax.stop_gradient(found.alpha) + change_in(problem.signs * solution.u),  # a 0 may rise
+        objective=lax.stop_gradient(found.objective) + change_in(solution.dual_value),
+        gap=lax.stop_gradient(found.gap),
+    )

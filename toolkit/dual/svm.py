@@ -22,6 +22,7 @@ from toolkit.dual.monomials import few_monomials
 from toolkit.dual.problem import FEW_FEATURES, Problem
 from toolkit.dual.report import Report, checked_for_shift, status_of
 from toolkit.dual.routes import LARGE_TOL, solved
+from toolkit.dual.tidy import without_noise
 from toolkit.kernels import Kernel, check_kernel
 from toolkit.runtime import Array, Boundary, boundary
 from toolkit.scaling import Scaling, standardising
@@ -70,7 +71,8 @@ def _start(start: Any, rows: int) -> Array | None:
 
 def _in_users_units(call: Boundary, found: Report, scaling: Scaling) -> Report:
     a = scaling.to_user(call.xp.append(found.offset, found.w))
-    return checked_for_shift(found._replace(offset=a[0], w=a[1:]), scaling.centre)
+    offset = a[0] if call.traced else without_noise(a[0])
+    return checked_for_shift(found._replace(offset=offset, w=a[1:]), scaling.centre)
 
 
 def svm(

@@ -13,7 +13,11 @@ MOST_NOISE = 1e-12
 """Only a weight below this share of the largest is examined."""
 
 
-def _without_noise(
+def without_noise(offset: float) -> float:
+    return np.float64(0) if abs(offset) <= NOISE else offset
+
+
+def _plane_without_noise(
     problem: Problem, alpha: np.ndarray, w: np.ndarray, offset: float
 ) -> tuple[np.ndarray, float]:
     """Weights like 1.4e-17 as the zeros that they are, and the offset that goes with them."""
@@ -39,5 +43,5 @@ def tidied(problem: Problem, found: Report) -> Report:
         if (rows := multipliers.on_margins(X, signs, w, offset) & (caps > 0)).sum() > 1:
             terms = multipliers.sums_of(X[rows], signs[rows], problem.has_offset)
             alpha[rows] = multipliers.least_norm(terms, alpha[rows], caps[rows])
-        w, offset = _without_noise(problem, alpha, w, offset)
-    return found._replace(alpha=alpha, w=w, offset=offset if not abs(offset) <= NOISE else np.float64(0))
+        w, offset = _plane_without_noise(problem, alpha, w, offset)
+    return found._replace(alpha=alpha, w=w, offset=without_noise(offset))

@@ -10,10 +10,10 @@ import numpy as np
 
 from toolkit.checks import check_concrete
 from toolkit.dual.fit import Fit
+from toolkit.dual.optimum import ROUNDINGS, ExactProblem, Optimum
 from toolkit.exact import decimals, exact_witness, fraction
 from toolkit.results import Status
 from toolkit.runtime import Ordinary
-from toolkit.symbolic.optimum import ROUNDINGS, ExactProblem, Optimum
 
 LOOSEST = 1e-3
 """However badly the data are scaled, a fit must agree with the exact answer to this relative error."""

@@ -13,9 +13,53 @@ t, u = sp.symbols("t u", positive=True)
 
 def test_the_relaxation_rule_is_the_textbooks_and_displays():
     rule = tk.symbolic.update_rule(tk.criteria.relaxation)
-    assert rule == A + Y * sp.Piecewise((RATE * (B - SCORE) / NORM2, SCORE <= B), (0, True))
+    assert rule == A + Y * sp.Piecewise((RATE * (B - SCORE) / NORM2, SCORE <= B), (0, True), evaluate=False)
     assert all(part in rule._repr_latex_() for part in (r"\eta", r"a \cdot y", r"\|y\|^2"))
     assert not jax.config.jax_enable_x64
+
+
+@pytest.mark.parametrize(
+    ("loss", "branches"),
+    [
+        (
+            lambda s, b, n: jnp.clip(b - s, 0, 2),
+            "(0, score < b - 2), (1/2, Eq(score, b - 2)), (1, score < b), (1/2, Eq(score, b)), (0, True)",
+        ),
+        (
+            lambda s, b, n: jnp.where(abs(s - b) <= 1, (s - b) ** 2 / 2, abs(s - b) - 0.5),
+            "(1, score <= b - 1), (b - score, score <= b + 1), (-1, True)",
+        ),
+        (
+            lambda s, b, n: jnp.where(s >= -1, jnp.maximum(0, b - s) ** 2 / 4, -s),
+            "(1, score < -1), ((b - score)/2, score <= b), (0, True)",
+        ),
+        (
+            lambda s, b, n: jnp.where(jnp.exp(-s) < 5, jnp.exp(-s), 5),
+            "(0, score <= -log(5)), (exp(-score), True)",
+        ),
+    ],
+)
+def test_formulas_are_flat_and_in_order(loss, branches):
+    assert str(tk.symbolic.gain(loss, norm2=1, rate=1)) == f"Piecewise({branches})"
+
+
+def test_softplus_has_no_branches():
+    assert tk.symbolic.gain(tk.criteria.logistic, b=0) == RATE * NORM2 / (1 + sp.exp(SCORE))
+
+
+@pytest.mark.parametrize(
+    ("value", "meant"),
+    [
+        (0.1**2 / 2, sp.Rational(1, 200)),
+        (2 / 3, sp.Rational(2, 3)),
+        (1 / np.log(2), 1 / sp.log(2)),
+        (-np.log(2) / 2, -sp.log(2) / 2),
+        (1 - 1e-15, 1 - sp.Rational(1, 10**15)),
+        (0.693147, sp.Rational(693147, 10**6)),
+    ],
+)
+def test_a_float_is_read_as_what_it_rounds(value, meant):
+    assert tk.symbolic.lift(lambda x: value * x, t) == meant * t
 
 
 def test_gain_takes_numbers_and_expressions():
@@ -34,7 +78,7 @@ def test_arrays_and_constants():
     assert list(lifted["joined"]) == [*v, sp.Rational(3, 10)]
 
 
-@pytest.mark.parametrize("function", [tk.symbolic.update_rule, tk.symbolic.improves])
+@pytest.mark.parametrize("function", [tk.symbolic.update_rule, tk.symbolic.improves, tk.symbolic.describe])
 @pytest.mark.parametrize(
     ("loss", "name"),
     [

@@ -2,7 +2,19 @@
 
 from toolkit.symbolic.certificates import Certificate, certify
 from toolkit.symbolic.claims import Counterexample, Verdict, improves
+from toolkit.symbolic.facts import Facts, describe
 from toolkit.symbolic.formulas import gain, update_rule
 from toolkit.symbolic.reader import lift
 
-__all__ = ["Certificate", "Counterexample", "Verdict", "certify", "gain", "improves", "lift", "update_rule"]
+__all__ = [
+    "Certificate",
+    "Counterexample",
+    "Facts",
+    "Verdict",
+    "certify",
+    "describe",
+    "gain",
+    "improves",
+    "lift",
+    "update_rule",
+]

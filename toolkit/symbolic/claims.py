@@ -17,11 +17,13 @@ import sympy as sp
 from toolkit.checks import check_vector
 from toolkit.criteria import Criterion
 from toolkit.runtime import in_float64
-from toolkit.symbolic.formulas import COORDINATES, RATE, A, Y, as_vectors, coordinates, real_update
-from toolkit.symbolic.reader import RELATIONS, Reader, exact, expressions, trace
+from toolkit.symbolic.cases import MAX_CASES, CaseReader, Open
+from toolkit.symbolic.constants import exact, expressions
+from toolkit.symbolic.formulas import COORDINATES, as_vectors, coordinates, real_update
+from toolkit.symbolic.reader import trace
 from toolkit.symbolic.signs import positive_root, sign
+from toolkit.symbolic.symbols import RATE, A, Y
 
-MAX_CASES = 200
 SAMPLES = [sp.Rational(text) for text in ("1", "2", "1/2", "4", "1/8", "16", "1/128", "128")]
 """Values for a case's symbols, in the search for a counterexample."""
 
@@ -44,17 +46,13 @@ class Verdict:
     holds: bool | None
     """True if proved, False if refuted, None if undecided."""
     reason: str
-    counterexample: Counterexample | None = None
+    counterexample: Any = None
 
     def __bool__(self) -> bool:
         return self.holds is True
 
     def __repr__(self) -> str:
         return f"{ {True: 'Proved', False: 'Refuted', None: 'Undecided'}[self.holds] }: {self.reason}"
-
-
-class _Open(Exception):
-    """The case does not settle the sign of this expression."""
 
 
 class _Case(NamedTuple):
@@ -79,52 +77,20 @@ class _Case(NamedTuple):
             yield self.at(dict(zip(symbols, values)))
 
 
-class _CaseReader(Reader):
-    """Settles every comparison. What JAX would make NaN or infinite is NaN, and spreads as it does there."""
-
+class _SignReader(CaseReader):
     def __init__(self, case: _Case) -> None:
         self.assumed = dict(case.assumed)
 
     def side(self, expression: sp.Expr) -> int:
         side = self.assumed.get(expression, sign(expression))
         if side is None:
-            raise _Open(expression)
+            raise Open(expression)
         return side
-
-    def _defined(self, name: str, x: Any, y: Any = None) -> bool:
-        match name:
-            case "div":
-                return self.side(y) != 0
-            case "log" | "rsqrt":
-                return self.side(x) > 0
-            case "log1p":
-                return self.side(1 + x) > 0
-            case "sqrt":
-                return self.side(x) >= 0
-            case "pow" if y.is_Integer:
-                return bool(y >= 0) or self.side(x) != 0
-            case "pow":
-                return self.side(x) > 0 or (self.side(x) == 0 and self.side(y) > 0)
-        return True
-
-    def scalar(self, name: str, *operands: Any) -> Any:
-        if sp.nan in operands:
-            return sp.nan
-        infinite = sp.oo in operands or -sp.oo in operands
-        if name in RELATIONS and not infinite:
-            return RELATIONS[name](self.side(operands[0] - operands[1]), 0)
-        if name in ("max", "min"):
-            return self.select(self.scalar("lt" if name == "max" else "gt", *operands), *operands)
-        if name not in RELATIONS and (infinite or not self._defined(name, *operands)):
-            return sp.nan
-        if name in ("abs", "sign"):
-            return self.side(operands[0]) * (operands[0] if name == "abs" else sp.S.One)
-        return super().scalar(name, *operands)
 
 
 def _rises(code: Any, case: _Case, b: float) -> bool:
-    """Whether the score rises throughout the case. Raises `_Open` if the case is too wide to say."""
-    reader, a, y = _CaseReader(case), coordinates("_a"), coordinates("_y")
+    """Whether the score rises throughout the case. Raises `Open` if the case is too wide to say."""
+    reader, a, y = _SignReader(case), coordinates("_a"), coordinates("_y")
     (new,) = reader.run(code, a, y, *map(expressions, (case.score, exact(b), case.norm2, RATE)))
     if any(entry.has(sp.nan, sp.oo, -sp.oo, sp.zoo) for entry in new):
         return False
@@ -142,7 +108,7 @@ def _cases(code: Any, b: float) -> Iterator[tuple[_Case, bool]]:
         case = waiting.popleft()
         try:
             yield case, _rises(code, case, b)
-        except _Open as question:
+        except Open as question:
             waiting.extend(case.split(*question.args))
     yield from ((case, False) for case in waiting)
 
@@ -164,7 +130,7 @@ def _try(update: Callable[..., Any], point: _Case, b: float) -> Counterexample |
 def _fails_exactly(code: Any, point: _Case, b: float) -> bool:
     try:
         return not _rises(code, point, b)
-    except _Open:
+    except Open:
         return False
 
 

@@ -6,29 +6,17 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from sympy.core.relational import Relational
 
 from toolkit.criteria import Criterion
 from toolkit.descent import rules
 from toolkit.runtime import as_argument
-from toolkit.symbolic.reader import exact, lift
-
-
-class _Symbol(sp.Symbol):
-    """Prints as the criterion's argument in text, and as the textbook has it in LaTeX."""
-
-    def _latex(self, printer: Any) -> str:
-        return {"score": r"(a \cdot y)", "norm2": r"\|y\|^2", "rate": r"\eta"}.get(self.name, str(self.name))
-
-
-A, Y, SCORE, B = (_Symbol(name, real=True) for name in ("a", "y", "score", "b"))
-NORM2, RATE = (_Symbol(name, positive=True) for name in ("norm2", "rate"))
+from toolkit.symbolic.cases import by_cases
+from toolkit.symbolic.constants import exact, expressions
+from toolkit.symbolic.reader import Reader, lift, trace
+from toolkit.symbolic.symbols import NORM2, RATE, SCORE, A, B, Y
 
 COORDINATES = 3
 """A jaxpr has fixed shapes. An update is read on this many coordinates, which must all behave alike."""
-
-MAX_TESTS = 4
-"""A formula with more comparisons is left nested, which is then shorter than a list of cases."""
 
 
 def coordinates(name: str, size: int = COORDINATES) -> np.ndarray:
@@ -58,23 +46,18 @@ def real_update(criterion: Criterion) -> Callable[..., Any]:
     return partial(rules.update, ready)
 
 
-def _comparisons(*formulas: sp.Expr) -> set[Any]:
-    return sp.Tuple(*formulas).atoms(Relational)
+def _step(criterion: Criterion, y_stands_for: sp.Expr, *scalars: Any) -> sp.Expr:
+    """What one correction adds to the weights, by cases, with something in place of the vector y."""
+    code, _ = trace(real_update(criterion), (COORDINATES,), (COORDINATES,), (), (), (), ())
+    a, y = coordinates("_a"), coordinates("_y")
 
+    def read(reader: Reader) -> sp.Expr:
+        (new,) = reader.run(code, a, y, *map(expressions, scalars))
+        if new[0].has(sp.nan, sp.zoo):
+            return sp.nan
+        return (as_vectors(new, a, y) - A).xreplace({Y: y_stands_for})
 
-def _tidy(formula: sp.Expr) -> sp.Expr:
-    """The formula by cases, each with its common factors taken out. sympy's own folding can take minutes."""
-    tests = _comparisons(formula)
-    if not tests:
-        return sp.signsimp(sp.factor_terms(formula))
-    if len(tests) > MAX_TESTS:
-        return formula
-    outcomes = {
-        test: [formula.xreplace({test: truth}) for truth in (sp.true, sp.false)] for test in sp.ordered(tests)
-    }
-    test = min(outcomes, key=lambda test: sum(len(_comparisons(case)) for case in outcomes[test]))
-    yes, no = map(_tidy, outcomes[test])
-    return sp.Piecewise((yes, test), *(no.args if isinstance(no, sp.Piecewise) else [(no, True)]))
+    return by_cases(read, [symbol for scalar in scalars for symbol in sp.ordered(exact(scalar).free_symbols)])
 
 
 def update_rule(
@@ -89,8 +72,7 @@ def update_rule(
     >>> tk.symbolic.update_rule(tk.criteria.perceptron, score=-1, b=0)
     a + rate*y
     """
-    new = lift_update(real_update(criterion), score, b, norm2, rate)
-    return new.coeff(A) * A + Y * _tidy(new.diff(Y))
+    return A + Y * _step(criterion, sp.S.One, score, b, norm2, rate)
 
 
 def gain(
@@ -105,5 +87,4 @@ def gain(
     >>> tk.symbolic.gain(tk.criteria.perceptron, score=-1, b=0)
     norm2*rate
     """
-    new = lift_update(real_update(criterion), score, b, norm2, rate)
-    return _tidy(new.xreplace({A: exact(score), Y: exact(norm2)}) - exact(score))
+    return _step(criterion, exact(norm2), score, b, norm2, rate)

@@ -11,6 +11,7 @@ import sympy as sp
 from jax.extend.core import Literal
 
 from toolkit.runtime import in_float64
+from toolkit.symbolic.constants import expressions
 
 _FORMULAS: dict[str, Callable[..., Any]] = {
     "add": operator.add,
@@ -28,11 +29,13 @@ _FORMULAS: dict[str, Callable[..., Any]] = {
     "exp2": lambda x: 2**x,
     "expm1": lambda x: sp.exp(x) - 1,
     "log": sp.log,
+    "log2": lambda x: sp.log(x) / sp.log(2),
     "log1p": lambda x: sp.log(1 + x),
     "logistic": lambda x: 1 / (1 + sp.exp(-x)),
     "tanh": sp.tanh,
     "sinh": sp.sinh,
     "cosh": sp.cosh,
+    "atan": sp.atan,
     "abs": sp.Abs,
     "sign": sp.sign,
     "max": sp.Max,
@@ -58,18 +61,6 @@ _MOVES = {
 }
 
 
-def exact(value: Any) -> Any:
-    """A number as the decimal that it prints as. An expression stays as it is."""
-    if isinstance(value, float | np.floating) and np.isfinite(value):
-        return sp.Rational(str(value))
-    return sp.sympify(value.item() if isinstance(value, np.generic) else value, strict=True)
-
-
-def expressions(values: Any) -> np.ndarray:
-    array = np.asarray(values, None if hasattr(values, "dtype") else object)
-    return np.array([exact(value) for value in array.flat], object).reshape(array.shape)
-
-
 def _each(function: Callable[..., Any], *arrays: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):  # sympy's own use of floats sets the processor's flags
         return np.asarray(np.frompyfunc(function, len(arrays), 1)(*arrays), object)
@@ -78,7 +69,7 @@ def _each(function: Callable[..., Any], *arrays: np.ndarray) -> np.ndarray:
 def _refuse(what: str) -> ValueError:
     return ValueError(
         f"tk.symbolic cannot read {what}. It reads arithmetic, powers, comparisons, where, maximum, minimum, "
-        "clip, abs, sign, exp, log, tanh, softplus and sigmoid."
+        "clip, abs, sign, exp, log, tanh, arctan, softplus and sigmoid."
     )
 
 
@@ -212,7 +203,8 @@ def lift(function: Callable[..., Any], *arguments: Any) -> Any:
     """What a JAX function computes, as sympy expressions of its arguments.
 
     Each argument is a real symbol, an expression, a number, or an array of them. Floats are read as the
-    decimals that they print as. A primitive that the reader does not know raises a ValueError that names it.
+    decimals that they print as, or as the fraction or multiple of log 2 that they round. A primitive that
+    the reader does not know raises a ValueError that names it.
 
     Args:
         function: A JAX function.

@@ -9,4 +9,5 @@ NAMES = (
     "lms_step",
     "svm_dual",
     "ho_kashyap",
+    "safe_rate",
 )

@@ -31,13 +31,15 @@ class _Handed(Exception):
     """Stops a procedure at the door of the loop."""
 
 
-def handed_to_loop(procedure: Callable[..., Any], **options: Any) -> tuple[Rule, dict[str, Any]]:
+def handed_to_loop(
+    procedure: Callable[..., Any], *leading: Any, **options: Any
+) -> tuple[Rule, dict[str, Any]]:
     """The rule and the settings that a procedure gives to the loop."""
     with (
         patch.object(sys.modules[procedure.__module__], "run_rule", side_effect=_Handed) as loop,
         suppress(_Handed),
     ):
-        procedure([[0.0], [1.0]], [-1, 1], **options)
+        procedure(*leading, [[0.0], [1.0]], [-1, 1], **options)
     _, rule, _, _, b, rate, *_ = loop.call_args.args
     return rule, {"b": b, "rate": rate}
 

@@ -14,6 +14,7 @@ import proofs
 from proofs.template import as_latex, equal, nonnegative, positive, verdict
 from tests.properties import broken
 from toolkit.algorithms import gradient, squares
+from toolkit.descent import rules
 from toolkit.descent.rules import Minimiser
 from toolkit.dual import objective
 
@@ -34,7 +35,7 @@ def exit_code(monkeypatch, run, target, *arguments):
 def test_every_theorem_is_proved(monkeypatch, capsys):
     assert exit_code(monkeypatch, runpy.run_module, "proofs") == 0
     files = [path for path in ROOT.glob("proofs/*.py") if "THEOREM = " in path.read_text("utf-8")]
-    assert capsys.readouterr().out.count("Result: proved") == len(files) == 8
+    assert capsys.readouterr().out.count("Result: proved") == len(files) == len(proofs.NAMES)
 
 
 @pytest.mark.parametrize("name", proofs.NAMES)
@@ -67,6 +68,15 @@ def targets_at_half_speed(monkeypatch):
     monkeypatch.setattr(squares, "raise_targets", lambda b, s, rate: b + rate * jnp.maximum(s - b, 0))
 
 
+def batch_step_twice_as_long(monkeypatch):
+    real = rules.Rule.step
+
+    def step(rule, patterns, a, memory, visit):
+        return real(rule, patterns, a, memory, visit._replace(rate=visit.rate * (1 + rule.batch)))
+
+    monkeypatch.setattr(rules.Rule, "step", step)
+
+
 PERCEPTRON = ["textbook_rules", "perceptron_gain", "own_error"]
 CAUGHT_BY = {
     broken.flipped_sign: [*PERCEPTRON, "novikoff", "relaxation_step", "lms_step"],
@@ -74,6 +84,7 @@ CAUGHT_BY = {
     broken.strict_comparison: [*PERCEPTRON, "novikoff"],
     broken.half_a_step_at_the_tie: [*PERCEPTRON, "novikoff"],
     broken.no_division_by_length: ["textbook_rules", "relaxation_step"],
+    batch_step_twice_as_long: ["safe_rate"],
     lms_without_its_half: ["textbook_rules", "lms_step"],
     dual_without_its_half: ["svm_dual"],
     gradient_without_the_custom_rule: ["svm_dual"],

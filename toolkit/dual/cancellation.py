@@ -89,6 +89,10 @@ def _exactly(fit: Fit) -> Fit | None:
 
 def beyond_cancellation(fit: Fit) -> Fit:
     """A converged fit on explicit features: as it is, made exact, or stalled."""
+    rows = fit.scaled(fit.X[fit.alpha > 0])
+    diagonal = fit.kernel.of_products(np.einsum("ij,ij->i", rows, rows))
+    if EPS * fit.alpha.sum() * diagonal.sum() * (2 * SUM_ROUNDINGS + 1) * 2 <= HARMLESS:  # bounds any doubt
+        return fit
     in_scores, in_weights = _doubts(fit)
     if max(in_scores, in_weights) <= HARMLESS:
         return fit

@@ -107,9 +107,11 @@ def few_monomials(call: Boundary, problem: Problem) -> Monomials | None:
         return None
     monomials = Monomials(features, kernel.degree, known and bool(kernel.coef0 == 0))
     most = TRACED_TERMS if call.traced else FEW_TERMS
-    if not call.traced and monomials.count < FEW_FEATURES:
-        used = problem.bounds > 0
-        diagonal = kernel.of_products(call.squared_lengths(problem.X)[used])
-        if diagonal.max() > LARGE_SCORE_TERMS / problem.bounds.sum():
+    if not call.traced and most < monomials.count < FEW_FEATURES:
+        bounds = problem.bounds[problem.bounds > 0]
+        diagonal = kernel.of_products(call.squared_lengths(problem.X)[problem.bounds > 0])
+        # Twice as many rows as terms are seldom separable, and only the monomials can confirm a witness.
+        crowded = problem.hard and len(bounds) > 2 * monomials.count
+        if crowded or diagonal.max() > LARGE_SCORE_TERMS / (len(bounds) if problem.hard else bounds.sum()):
             most = FEW_FEATURES
     return monomials if monomials.count <= min(most, MAX_CELLS // rows) else None

@@ -29,10 +29,12 @@ def sums_of(features: np.ndarray, signs: np.ndarray, offset: bool) -> np.ndarray
     return np.column_stack([abs(signs), offset * signs, shifted / sizes * signs[:, None]])
 
 
-def _clearly_independent(terms: np.ndarray) -> bool:
-    if len(terms) > terms.shape[1]:
+def clearly_independent(X: np.ndarray, offset: bool) -> bool:
+    """A quick test that no row depends on the others, as holds on the margins of most fits."""
+    rows = X[1:] - X[0] if offset else X
+    if len(rows) > rows.shape[1]:
         return False
-    gram = terms @ terms.T
+    gram = rows @ rows.T
     try:
         return bool(np.linalg.cholesky(gram).diagonal().min() > CLEARLY_INDEPENDENT * gram.max() ** 0.5)
     except np.linalg.LinAlgError:
@@ -70,8 +72,6 @@ def _nearest_to_zero(basis: np.ndarray, alpha: np.ndarray, caps: np.ndarray) -> 
 
 def least_norm(terms: np.ndarray, alpha: np.ndarray, caps: np.ndarray) -> np.ndarray:
     """Of the multipliers within their bounds that give the same sums of `terms`, those of least norm."""
-    if _clearly_independent(terms):
-        return alpha
     (rows, basis), least = _dependence(terms), alpha.copy()
     if alpha[rows].any():
         least[rows] = _nearest_to_zero(basis, alpha[rows], caps[rows])

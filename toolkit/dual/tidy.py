@@ -40,7 +40,8 @@ def tidied(problem: Problem, found: Report) -> Report:
     if w is None:
         alpha = multipliers.shared_by_copies(X, signs, alpha, caps)
     else:
-        if (rows := multipliers.on_margins(X, signs, w, offset) & (caps > 0)).sum() > 1:
+        rows = (multipliers.on_margins(X, signs, w, offset) & (caps > 0)).nonzero()[0]
+        if len(rows) > 1 and not multipliers.clearly_independent(X[rows], problem.has_offset):
             terms = multipliers.sums_of(X[rows], signs[rows], problem.has_offset)
             alpha[rows] = multipliers.least_norm(terms, alpha[rows], caps[rows])
         w, offset = _plane_without_noise(problem, alpha, w, offset)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from toolkit.dual.fit import Fit
+from toolkit.dual.optimum import ExactProblem
 from toolkit.exact import decimals
 from toolkit.explanations.numerals import fractions, rational, rationals
 from toolkit.explanations.record import check_size, check_unscaled
 from toolkit.explanations.squares import shortest_solution
-from toolkit.symbolic.optimum import ExactProblem
 
 MOST_KERNEL_ROWS = 100
 """Exact kernel values have sixteen digits each, which makes a larger system slow to solve."""

@@ -14,7 +14,8 @@ from toolkit.algorithms.perceptrons import OnCoefficients, Pocket
 from toolkit.descent.rules import Rule, Visit, slope
 from toolkit.exact import fraction
 from toolkit.explanations.numerals import rational
-from toolkit.symbolic.reader import Reader, expressions, trace
+from toolkit.symbolic.constants import expressions
+from toolkit.symbolic.reader import Reader, trace
 
 MOST_BITS = 1024
 """A fraction that outgrows this is rounded to half as many bits, or the steps would get ever slower."""

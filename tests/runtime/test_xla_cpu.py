@@ -23,11 +23,16 @@ def module(cold, monkeypatch):
 
 
 def dispatches(train, features, folder, **options):
-    """How many operations XLA's runtime starts in one pass over 20,000 rows, by the profiler's count."""
+    """In one pass over 20,000 rows."""
     X = np.random.default_rng(0).normal(size=(20_000, features))
-    train(X, X[:, 0] > 0, max_epochs=1, **options)
+    return fusions_in(lambda: train(X, X[:, 0] > 0, max_epochs=1, **options), folder)
+
+
+def fusions_in(call, folder):
+    """How many operations XLA's runtime starts, by the profiler's count."""
+    call()
     with jax.profiler.trace(folder):
-        train(X, X[:, 0] > 0, max_epochs=1, **options)
+        call()
     profile = jax.profiler.ProfileData.from_file(str(next(folder.rglob("*.xplane.pb"))))
     return sum(
         "fusion" in event.name for plane in profile.planes for line in plane.lines for event in line.events
@@ -58,6 +63,28 @@ def test_without_either_part_it_is_not(part, cold, monkeypatch, tmp_path):
     else:
         monkeypatch.setattr(steps, "grouped", lambda function: function)
     assert dispatches(tk.pegasos, 100, tmp_path) > 20_000
+
+
+@pytest.mark.parametrize("rows", [100, 4000])
+def test_pair_steps_are_compiled_as_one_function(rows, tmp_path):
+    X = np.random.default_rng(0).normal(size=(rows, 20))
+    count = fusions_in(lambda: tk.svm(X, X[:, 0] > 0, C=1, kernel="rbf", tol=1e-3), tmp_path)
+    assert 0 < count < 200 + rows
+
+
+def test_a_hinted_loop_may_read_a_constant():
+    """Before JAX 0.12, one that the compiler folded away made it abort."""
+    assert jax.jit(lambda: xla_cpu.tight_loop(lambda x: x < 9, lambda x: x + 2, jnp.zeros((), int)))() == 10
+
+
+@pytest.mark.parametrize("values", [[-3, -1, -2], [-np.inf, 2, np.inf], [-0.5, 0, -np.inf], [1, -np.nan, 2]])
+def test_the_quick_maximum_is_the_maximum(values):
+    np.testing.assert_equal(float(xla_cpu.quick_max(jnp.array(values, float))), np.max(values))
+
+
+def test_the_near_argmax_tells_all_but_the_last_bits_apart():
+    values = np.random.default_rng(0).permutation(300).reshape(100, 3).astype(np.float32) - 290
+    assert xla_cpu.near_argmax(values).tolist() == values.argmax(0).tolist()
 
 
 def sums(A):

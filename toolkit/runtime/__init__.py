@@ -1,7 +1,7 @@
 """How the toolkit meets JAX. `boundary.py` is the place to start."""
 
 from toolkit.runtime.boundary import Boundary, Ordinary, boundary, float_type, is_traced
-from toolkit.runtime.devices import in_float64, on_cpu, precise
+from toolkit.runtime.devices import cores, in_float64, on_cpu, precise
 from toolkit.runtime.drivers import INLINE, WORK_PER_CALL, Driver
 from toolkit.runtime.functions import as_argument, work_of
 from toolkit.runtime.transforms import differentiable
@@ -16,6 +16,7 @@ __all__ = [
     "Ordinary",
     "as_argument",
     "boundary",
+    "cores",
     "differentiable",
     "float_type",
     "in_float64",

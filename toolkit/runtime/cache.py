@@ -5,6 +5,7 @@ import io
 import os
 import pickle
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -18,13 +19,17 @@ from jax.experimental.serialize_executable import deserialize_and_load, serializ
 from jaxlib import lapack, xla_client
 
 from toolkit.runtime import disk, xla_cpu
-from toolkit.runtime.devices import in_float64, tracing_for
+from toolkit.runtime.devices import cores, in_float64, tracing_for
 from toolkit.runtime.functions import Code
 
 T = TypeVar("T")
 
 MAX_PROGRAMS = 128
 """Enough for every phase of the SVM on every rung of the ladder. Each takes a few megabytes."""
+
+
+_compiling = threading.RLock()
+"""Threads that want the same program wait for one of them to compile it."""
 
 
 class Program(NamedTuple):
@@ -43,9 +48,11 @@ def call(function: Callable[..., T], args: Any, settings: dict[str, Any], device
     leaves = [leaf if isinstance(leaf, np.ndarray | jax.Array) else np.asarray(leaf) for leaf in leaves]
     arrays = tuple((leaf.shape, leaf.dtype) for leaf in leaves)
     with in_float64():
-        return executable(Program(function, tuple(settings.items()), structure, arrays, solver), device)(
-            *leaves
-        )
+        with _compiling:
+            compiled = executable(
+                Program(function, tuple(settings.items()), structure, arrays, solver), device
+            )
+        return compiled(*leaves)
 
 
 @lru_cache(MAX_PROGRAMS)
@@ -118,9 +125,8 @@ _SOURCE = _source_digest()
 @cache
 def _hardware(device: Any) -> tuple[Any, ...]:
     """The fingerprint covers the processor's instruction sets. XLA divides its work by the count of cores."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     fingerprint = xla_client.get_topology_for_devices([device]).fingerprint()
-    return fingerprint, cores, device.id, device.device_kind, device.client.platform_version
+    return fingerprint, cores(), device.id, device.device_kind, device.client.platform_version
 
 
 def _environment(device: Any) -> str:

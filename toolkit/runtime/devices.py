@@ -1,5 +1,6 @@
 """Which device an ordinary call runs on, and the precision and platform that code is traced for."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -29,6 +30,11 @@ def device_for(parallel_work: float) -> Any:
     if device.platform == "cpu" or parallel_work >= WORTH_A_GPU or "cpu" not in allowed:
         return device
     return jax.local_devices(backend="cpu")[0]
+
+
+def cores() -> int:
+    """How many this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def on_cpu() -> bool:

@@ -29,6 +29,11 @@ def padded_shape(rows: int, columns: int) -> tuple[int, int]:
     return height, coarse if height * coarse <= FEW_ENTRIES else _round_up(columns, 4)
 
 
+def batch_height(rows: int) -> int:
+    """Many problems in one call pay for their padding many times, so they have two rungs to each doubling."""
+    return _round_up(max(rows, FEW_ROWS[0]), 2)
+
+
 def stepped_shape(rows: int, columns: int) -> tuple[int, int]:
     """For narrow rows that are taken one at a time, fewer shapes cost nothing. A step is even quicker on a
     row of four vector registers than on one of three."""

@@ -100,11 +100,37 @@ def quick_dot(u: Array, v: Array) -> Array:
     return lanes[0]
 
 
+def _in_order(bits: Array) -> Array:
+    """From floats' bits to integers in the same order, or back. Only a maximum of integers is vectorised."""
+    return bits ^ ((bits >> (8 * bits.dtype.itemsize - 1)) & jnp.iinfo(bits.dtype).max)
+
+
+@jax.custom_jvp
+def quick_max(values: Array) -> Array:
+    """values.max()."""
+    positive_nan = jnp.where(jnp.isnan(values), jnp.nan, values)
+    bits = lax.bitcast_convert_type(positive_nan, np.dtype(f"i{values.dtype.itemsize}"))
+    return lax.bitcast_convert_type(_in_order(_in_order(bits).max()), values.dtype)
+
+
+quick_max.defjvp(partial(jax.jvp, jnp.max))
+
+
+def near_argmax(values: Array) -> Array:
+    """argmax of float32 numbers along the first axis, but for their last bits, which hold the index."""
+    ordered = _in_order(lax.bitcast_convert_type(values, jnp.int32))
+    index, index_bits = (
+        lax.broadcasted_iota(jnp.int32, values.shape, 0),
+        2 ** (len(values) - 1).bit_length() - 1,
+    )
+    return (ordered & ~index_bits | index).max(0) & index_bits
+
+
 def _needs_library(equation: Any) -> bool:
     name, operands = equation.primitive.name, [operand.aval for operand in equation.invars]
     if name == "dot_general" and min(operand.ndim for operand in operands) > 1:
         return True
-    if name.startswith(("reduce", "dot")):
+    if name.startswith(("reduce", "dot")) and operands[0].dtype.kind == "f":
         return max(operand.size for operand in operands) >= LIBRARY_SIZE
     return bool(_LIBRARY_CALLS.search(name))
 
@@ -125,35 +151,42 @@ def _as_one_function(function: Callable[..., T], *args: Any) -> T:
     return jax.tree.unflatten(tree, leaves)
 
 
-def _reading_every_input(loop: Callable[[T], T], state: T) -> T:
-    """Before 0.12 the compiler aborts on a hinted call with an unused input, so one result looks at each."""
-    closed = jax.make_jaxpr(loop)(state)
+def _reading_every_input(compute: Callable[[], T]) -> T:
+    """Before 0.12 the compiler aborts on a hinted call with an unused input, so one result looks at each.
 
-    def call(constants: list[Array], leaves: list[Array]) -> list[Array]:
-        first, *rest = jaxpr_as_fun(ClosedJaxpr(closed.jaxpr, constants))(*leaves)
-        seen = sum(jnp.any(jnp.ravel(x)[:1] != 0) for x in (*constants, *leaves))
+    It would also stop using an input that it knew to be a constant, so those are hidden from it.
+    """
+    closed, shapes = jax.make_jaxpr(compute, return_shape=True)()
+
+    def call(inputs: list[Array]) -> list[Array]:
+        first, *rest = jaxpr_as_fun(ClosedJaxpr(closed.jaxpr, inputs))()
+        seen = sum(jnp.any(jnp.ravel(x)[:1] != 0) for x in inputs)
         return [jnp.where(seen < 0, jnp.zeros_like(first), first), *rest]
 
-    leaves, tree = jax.tree.flatten(state)
-    return jax.tree.unflatten(tree, _as_one_function(call, list(closed.consts), leaves))
+    inputs = lax.optimization_barrier(list(closed.consts))
+    return jax.tree.unflatten(jax.tree.structure(shapes), _as_one_function(call, inputs))
+
+
+def tightly(compute: Callable[[], T]) -> T:
+    """`compute()`, which holds a loop, with a hint that a CPU should compile it as a single function.
+
+    Otherwise XLA dispatches its operations one by one, at up to 50 times their cost. The result's first leaf
+    must change in the loop, and be used after it.
+    """
+    if not on_cpu():
+        return compute()
+    if _BEFORE_0_12:
+        return _reading_every_input(compute)
+    token = _in_tight_loop.set(True)
+    try:
+        return _as_one_function(compute)
+    finally:
+        _in_tight_loop.reset(token)
 
 
 def tight_loop(unfinished: Callable[[T], Array], step: Callable[[T], T], state: T) -> T:
-    """`lax.while_loop`, with a hint that a CPU should compile it as a single function.
-
-    Otherwise XLA dispatches its operations one by one, at up to 50 times their cost. The state's first leaf
-    must change in the loop, and be used after it.
-    """
-    loop = partial(lax.while_loop, unfinished, step)
-    if not on_cpu():
-        return loop(state)
-    if _BEFORE_0_12:
-        return _reading_every_input(loop, state)
-    token = _in_tight_loop.set(True)
-    try:
-        return _as_one_function(loop, state)
-    finally:
-        _in_tight_loop.reset(token)
+    """`lax.while_loop`, run `tightly`."""
+    return tightly(lambda: lax.while_loop(unfinished, step, state))
 
 
 def grouped(function: Callable[..., T]) -> Callable[..., T]:

@@ -10,4 +10,5 @@ NAMES = (
     "svm_dual",
     "ho_kashyap",
     "safe_rate",
+    "pair_step",
 )

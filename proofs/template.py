@@ -17,7 +17,17 @@ from toolkit.symbolic.signs import sign
 
 VERDICTS = {True: "proved", False: "FAILED", None: "UNDECIDED"}
 
-_COMMANDS = {"α": "alpha", "γ": "gamma", "η": "eta", "θ": "theta", "μ": "mu", "ξ": "xi", "Σ": "sum"}
+_COMMANDS = {
+    "α": "alpha",
+    "γ": "gamma",
+    "κ": "kappa",
+    "σ": "sigma",
+    "η": "eta",
+    "θ": "theta",
+    "μ": "mu",
+    "ξ": "xi",
+    "Σ": "sum",
+}
 _COMMANDS |= {"∇": "nabla", "·": "cdot", "≤": "leq", "≥": "geq", "≠": "neq", "±": "pm"}
 _COMMANDS |= {"⌊": "lfloor", "⌋": "rfloor"}
 _LATEX = str.maketrans(

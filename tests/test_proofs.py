@@ -16,7 +16,7 @@ from tests.properties import broken
 from toolkit.algorithms import gradient, squares
 from toolkit.descent import rules
 from toolkit.descent.rules import Minimiser
-from toolkit.dual import objective
+from toolkit.dual import objective, pairs
 
 ROOT = Path(__file__).parents[1]
 
@@ -60,6 +60,14 @@ def gradient_without_the_custom_rule(monkeypatch):
     monkeypatch.setattr(objective, "gradient", jax.grad(lambda u, Ku, z: u @ Ku / 2 - z @ u))
 
 
+def pair_step_past_its_bounds(monkeypatch):
+    monkeypatch.setattr(pairs, "step", lambda pull, curvature, up, down: jnp.minimum(pull / curvature, up))
+
+
+def pair_step_too_long(monkeypatch):
+    monkeypatch.setattr(pairs, "curvature", lambda Kii, Kjj, Kij: jnp.maximum(Kii - Kij, 1e-7))
+
+
 def targets_that_also_fall(monkeypatch):
     monkeypatch.setattr(squares, "raise_targets", lambda b, scores, rate: b + 2 * rate * (scores - b))
 
@@ -88,6 +96,8 @@ CAUGHT_BY = {
     lms_without_its_half: ["textbook_rules", "lms_step"],
     dual_without_its_half: ["svm_dual"],
     gradient_without_the_custom_rule: ["svm_dual"],
+    pair_step_past_its_bounds: ["pair_step"],
+    pair_step_too_long: ["pair_step"],
     targets_that_also_fall: ["ho_kashyap"],
     targets_at_half_speed: ["ho_kashyap"],
 }

@@ -9,7 +9,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 import toolkit as tk
-from toolkit import estimators
+from toolkit.dual import voting
 from toolkit.estimators import SVC
 
 IRIS = datasets.load_iris(return_X_y=True)
@@ -116,10 +116,9 @@ def test_coef_is_read_only_and_needs_a_fit():
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 @pytest.mark.parametrize("options", [{}, {"break_ties": True}, {"decision_function_shape": "ovo"}], ids=str)
 def test_many_classes_in_bands_score_as_in_scikit_learn(kernel, options, monkeypatch):
-    monkeypatch.setattr(estimators.svc, "BAND_SCORES", 21 * 16)  # 21 pairs, so 50 rows end in a short band
-    monkeypatch.setattr(estimators.svc, "GROUP_PAIRS", 21)  # and seven classes in a short group
+    monkeypatch.setattr(voting, "BAND_SCORES", 1)  # so 150 rows end in a short band
     rng = np.random.default_rng(0)
-    X, y, queries = rng.normal(size=(31, 2)), np.arange(31) % 7, rng.normal(size=(50, 2))
+    X, y, queries = rng.normal(size=(31, 2)), np.arange(31) % 7, rng.normal(size=(150, 2))
     ours, theirs = (kind(kernel=kernel, C=10, tol=1e-9, **options).fit(X, y) for kind in (SVC, svm.SVC))
     np.testing.assert_allclose(ours.decision_function(queries), theirs.decision_function(queries), atol=1e-3)
     np.testing.assert_array_equal(ours.predict(queries), theirs.predict(queries))

@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +13,9 @@ from toolkit.runtime import Array, float_type, is_traced
 
 MAX_CELLS = 250_000_000
 """The most entries that a dense data matrix may have: 2 GB in float64."""
+
+MAX_COLUMNS = 2**25
+"""The most columns of a sparse matrix. One number for each, such as a weight, then takes 270 MB."""
 
 LARGEST = 1e150
 """The longest that a row may be. Past this, inner products overflow."""
@@ -60,6 +63,15 @@ def check_concrete(value: Any, message: str) -> None:
         raise ValueError(message)
 
 
+def _refuse_entry(name: str, value: float, row: int, column: int) -> NoReturn:
+    if np.isfinite(value):
+        raise ValueError(
+            f"{name} has {value:g} in row {row}, column {column}, too large to square. Rescale it."
+        )
+    cause = "NaN" if np.isnan(value) else "infinity"
+    raise ValueError(f"{name} has {cause} in row {row}, column {column}. Fill it in or drop the row.")
+
+
 def check_matrix(X: Any, name: str = "X") -> Array:
     """X as finite floats with one row per pattern. A flat X is one feature."""
     if len(getattr(X, "shape", ())) == 2:
@@ -81,13 +93,28 @@ def check_matrix(X: Any, name: str = "X") -> Array:
     if not (fine := np.einsum("ij,ij->i", X, X) <= LARGEST**2).all():
         row = int(fine.argmin())
         column = int(np.abs(X[row]).argmax())
-        value = X[row, column]
-        if np.isfinite(value):
-            raise ValueError(
-                f"{name} has {value:g} in row {row}, column {column}, too large to square. Rescale it."
-            )
-        cause = "NaN" if np.isnan(value) else "infinity"
-        raise ValueError(f"{name} has {cause} in row {row}, column {column}. Fill it in or drop the row.")
+        _refuse_entry(name, X[row, column], row, column)
+    return X
+
+
+def is_sparse(X: Any) -> bool:
+    """Whether X is one of SciPy's sparse matrices, which takes no import."""
+    return hasattr(X, "tocsr")
+
+
+def check_sparse(X: Any) -> Any:
+    """A sparse X as finite floats in CSR form, with no entry twice."""
+    if X.ndim != 2 or 0 in X.shape or X.dtype.kind not in "biuf":
+        return check_matrix(X)
+    if X.shape[1] > MAX_COLUMNS:
+        raise ValueError(
+            f"X has {X.shape[1]:,} columns, past the limit of {MAX_COLUMNS:,}. Hash them to fewer."
+        )
+    X = X.tocsr().astype(np.float64)
+    X.sum_duplicates()
+    if not (fine := abs(X.data) <= LARGEST / X.shape[1]).all():
+        entry = fine.argmin()
+        _refuse_entry("X", X.data[entry], np.searchsorted(X.indptr, entry, "right") - 1, X.indices[entry])
     return X
 
 
@@ -109,9 +136,9 @@ def match_columns(X: Any, names: tuple[str, ...] | None) -> Any:
     return X[list(names)]
 
 
-def check_queries(X: Any, features: int) -> tuple[Array, bool]:
-    """Rows to classify, and whether they came as one flat point."""
-    points = check_matrix(X)
+def check_queries(X: Any, features: int, sparse: bool = False) -> tuple[Array, bool]:
+    """Rows to classify, and whether they came as one flat point. With `sparse`, sparse ones stay so."""
+    points = check_sparse(X) if sparse and is_sparse(X) else check_matrix(X)
     single = features > 1 and points.shape == (features, 1) and np.ndim(X) == 1
     if not single and points.shape[1] != features:
         raise ValueError(f"X has {points.shape[1]} feature(s), but the classifier was trained on {features}.")
@@ -168,7 +195,7 @@ def check_labels(labels: Any, rows: int, positive: Any = None) -> tuple[Array, C
         shown = ", ".join(map(repr, classes[:5])) + ", …" * (len(classes) > 5)
         raise ValueError(
             f"labels has {len(classes)} classes ({shown}), and two are needed. "
-            "Pick two, or use tk.linear_machine or tk.estimators."
+            "Pick two, or use tk.linear_machine or the SVM's multiclass."
         )
     if positive is not None and positive not in classes:
         raise ValueError(

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 from jax.tree_util import register_static
 
-from toolkit.checks import Classes, check_concrete, check_length, check_queries, match_columns
+from toolkit.checks import Classes, check_concrete, check_length, check_queries, is_sparse, match_columns
 from toolkit.patterns import TIE_ROUNDINGS
 from toolkit.runtime import Array, Boundary, boundary, pytree, static
 
@@ -109,9 +109,10 @@ def as_printed(a: Array, X: Array | None) -> tuple[np.ndarray, int]:
 
 def linear_scores(X: Any, weights: Array, offset: Array) -> Array:
     """w·x + offset for each row of X, or for X itself if it is one flat point."""
-    points, single = check_queries(X, weights.shape[-1])
+    points, single = check_queries(X, weights.shape[-1], sparse=not boundary(weights).traced)
     call = boundary(points, weights)
-    scores = call.matmul(points, weights.T) + call.convert(offset)
+    products = points @ np.asarray(weights).T if is_sparse(points) else call.matmul(points, weights.T)
+    scores = products + call.convert(offset)
     return scores[0] if single else scores
 
 
@@ -197,8 +198,11 @@ class Classifier:
             return f"{status.advice} Training rows still misclassified: {self.errors}."
         return f"{status.advice} Every training row is classified correctly all the same."
 
+    def _summary(self) -> list[str]:
+        return self.equation().splitlines()
+
     def __repr__(self) -> str:
         if not isinstance(self.status, Status):
             return f"{self.name}: a traced result with batch shape {np.shape(self.status)}"
-        lines = [f"{self.name}: {self.status}", *self.equation().splitlines(), ", ".join(self._facts())]
+        lines = [f"{self.name}: {self.status}", *self._summary(), ", ".join(self._facts())]
         return "\n  ".join(lines if self.status == Status.CONVERGED else [*lines, self.advice])

@@ -138,3 +138,32 @@ def test_clashing_rows_at_a_huge_c_cancel_exactly(x64):
     exact = [float(sum(Fraction(a) * Fraction(x) for a, x in zip(u, column))) for column in X.T]
     lifted = jax.jit(lambda X, u: Features.of(X, X[0]).lift_closely(u))(X, u)
     assert abs(u @ X - exact).max() > 1e-6 > 1e-9 > abs(lifted - np.array(exact)).max()
+
+
+def test_many_raw_columns_come_back_to_their_features():
+    """Beside a salary, the Gram matrix has lost the indicator columns' digits."""
+    rng = np.random.default_rng(0)
+    flags, salary = np.eye(520)[rng.integers(0, 520, 600)], rng.lognormal(14, 0.6, 600).round()
+    signs = np.sign(flags @ rng.normal(size=520) + salary / 1e6 - 1.3 + rng.normal(size=600))
+    fit = tk.svm(np.c_[salary, flags], signs, C=1)
+    agreement = signs * (salary * fit.weights[0] + flags @ fit.weights[1:] + fit.offset)
+    assert fit.status == Status.CONVERGED
+    assert agreement[fit.alpha < 1].min() > 1 - 1e-8
+    assert agreement[fit.alpha > 0].max() < 1 + 1e-8
+    np.testing.assert_allclose(fit.alpha * signs @ flags, fit.weights[1:], atol=1e-7)
+
+
+def test_a_kernels_thin_margin_is_found_on_a_few_rows():
+    X, signs = sample(5000, 3, flipped=0.2)
+    fit = tk.svm(X, signs, kernel="rbf", gamma=0.3, max_steps=600)
+    assert fit.status == Status.STALLED
+    assert "Give a C" in fit.advice
+
+
+def test_a_large_gram_matrix_at_a_large_c():
+    X, signs = sample(1100, 2, flipped=0.2)
+    fit = tk.svm(pairwise_kernels(X, metric="rbf"), signs, C=1e3, kernel="precomputed", tol=1e-3)
+    agreement, _, _ = audit(X, signs, fit.alpha * signs, fit.offset, 1e3, metric="rbf")
+    assert fit.status == Status.CONVERGED
+    assert agreement[fit.alpha < 1e3].min() > 1 - 1e-3
+    assert agreement[fit.alpha > 0].max() < 1 + 1e-3

@@ -87,6 +87,11 @@ def _exactly(fit: Fit) -> Fit | None:
     )
 
 
+def may_cancel(totals: np.ndarray, longest_square: float, width: int) -> np.ndarray:
+    """A quick bound on `_doubts`, from each fit's Σα and the size of the features."""
+    return EPS * totals * (2 * SUM_ROUNDINGS + 1) * 2 * width * longest_square > HARMLESS
+
+
 def beyond_cancellation(fit: Fit) -> Fit:
     """A converged fit on explicit features: as it is, made exact, or stalled."""
     rows = fit.scaled(fit.X[fit.alpha > 0])

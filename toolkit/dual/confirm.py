@@ -6,10 +6,12 @@ from functools import partial
 import numpy as np
 
 from toolkit import witness
+from toolkit.checks import is_sparse
 from toolkit.dual.cancellation import beyond_cancellation
 from toolkit.dual.fit import Fit
 from toolkit.dual.problem import STORED_ROWS
 from toolkit.dual.report import measures
+from toolkit.kernels import Kernel
 from toolkit.results import Status
 
 COARSE_OFFSET = 1e6
@@ -29,7 +31,12 @@ def _witness(fit: Fit) -> np.ndarray | None:
     """For a hard margin that did not converge, the simplest witness that passes the check."""
     assert fit.witness is not None
     used, offset = np.flatnonzero(fit.sample_weight), fit.has_offset
-    X, signs, rough, weights = fit.X[used], fit.signs[used], fit.witness[used], None
+    X, signs, rough, weights = fit.kernel.among(fit.X, used), fit.signs[used], fit.witness[used], None
+    if is_sparse(X):  # equal rows have equal products, and no others do
+        X = Kernel(name="linear").matrix(X) if fit.kernel.name == "rbf" else fit.kernel.matrix(X)
+        fit = replace(
+            fit, w=None, kernel=fit.kernel if fit.kernel.name == "rbf" else Kernel(name="precomputed")
+        )
     if fit.status == Status.STALLED and fit.kernel.function is None:
         # Multipliers that outgrew the precision are a rough witness, which the check may sharpen.
         rough = witness.normalised(fit.alpha[used], signs, offset)
@@ -38,11 +45,13 @@ def _witness(fit: Fit) -> np.ndarray | None:
         weights = witness.confirmed(X, signs, rough, offset, features_of)
     elif rough.any() and fit.kernel.name != "rbf":  # which separates any distinct points
         rows = np.flatnonzero(rough)
-        weights = witness.confirmed(fit.kernel.matrix(fit.scaled(X[rows])), signs[rows], rough[rows], offset)
+        weights = witness.confirmed(
+            fit.kernel.matrix(fit.scaled(fit.kernel.among(X, rows))), signs[rows], rough[rows], offset
+        )
         weights = None if weights is None else np.bincount(rows, weights, len(X))
     if (weights is None or len(X) <= STORED_ROWS) and (simplest := witness.clash(X, signs)) is not None:
         weights = witness.normalised(simplest, signs, offset)
-    return None if weights is None else np.bincount(used, weights, len(fit.X))
+    return None if weights is None else np.bincount(used, weights, len(fit.signs))
 
 
 def _refuted(fit: Fit, weights: np.ndarray) -> Fit:
@@ -81,6 +90,6 @@ def confirmed(fit: Fit) -> Fit:
     fit = replace(
         fit, witness=None, status=Status.STALLED if fit.status == Status.NOT_SEPARABLE else fit.status
     )
-    if converged and explicit and np.isfinite(fit.C) and fit.alpha.any():
+    if converged and explicit and not is_sparse(fit.X) and np.isfinite(fit.C) and fit.alpha.any():
         fit = beyond_cancellation(fit)
     return fit if fit.status == Status.CONVERGED and abs(fit.offset) < COARSE_OFFSET else _remeasured(fit)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from toolkit.checks import check_concrete, check_queries
+from toolkit.checks import check_concrete, check_queries, is_sparse
 from toolkit.dual import multipliers
 from toolkit.dual.monomials import Monomials
 from toolkit.kernels import Kernel
@@ -96,12 +96,15 @@ class Fit(Classifier):
         rows = (caps > 0) & (near | ((alpha > 0) & (alpha < caps)))
         if rows.sum() < 2:
             return True
-        terms = multipliers.sums_of(fit.features_of(X[rows]), fit.signs[rows], fit.has_offset)
+        features = fit.features_of(fit.kernel.among(X, np.flatnonzero(rows)))
+        terms = multipliers.sums_of(features, fit.signs[rows], fit.has_offset)
         return multipliers.is_unique(terms, alpha[rows], caps[rows])
 
     def features_of(self, X: np.ndarray) -> np.ndarray:
         """Rows that depend on each other just as those of X do in the kernel's feature space."""
         X = self.scaled(X)
+        if is_sparse(X):
+            return self.kernel.matrix(X)
         if self.monomials is not None:
             return self.monomials.features_of(self.kernel, X)
         if self.kernel.name == "rbf":  # only copies do
@@ -119,7 +122,9 @@ class Fit(Classifier):
             return linear_scores(X, self.w, self.offset)
         if self.X.ndim > 2:
             raise ValueError("A batch holds one classifier per member. Use jax.vmap over it, or pick one.")
-        points, single = check_queries(X, self.X.shape[1])
+        if self.kernel.name == "precomputed":
+            return linear_scores(X, self.alpha * self.signs, self.offset)
+        points, single = check_queries(X, self.X.shape[1], is_sparse(self.X))
         if self.monomials is not None:
             scores = self.monomials.scores(self.scaled(points), self.kernel.gamma, self.coefficients)
         else:
@@ -130,8 +135,8 @@ class Fit(Classifier):
         if self.status == Status.NOT_SEPARABLE:
             return "no hyperplane" + " through the origin" * (not self.has_offset)
         if self.w is not None:
-            a, rows = np.append(self.offset, self.w), self.X[self.sample_weight > 0]
-            return f"f(x) = {self._formulas(a, rows, names)[0]}"
+            rows = None if is_sparse(self.X) else self.X[self.sample_weight > 0]
+            return f"f(x) = {self._formulas(np.append(self.offset, self.w), rows, names)[0]}"
         scaled = "" if self.scaling is None else ", on standardised columns"
         return f"f(x) = {equation(self.offset, [])} + Σ αᵢ zᵢ k(xᵢ, x), {self.kernel}{scaled}"
 

@@ -72,6 +72,7 @@ class Monomials:
             X=self.features_of(kernel, xp.where(kept[:, None], X, 0 * X)),
             kernel=Kernel(name="linear", gamma=kernel.gamma),
             on_features=True,
+            in_pairs=False,
         )
 
     def from_linear(self, problem: Problem, linear: Problem, found: Report) -> Report:

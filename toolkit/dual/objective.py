@@ -12,17 +12,22 @@ from toolkit.runtime import Array
 
 
 @jax.custom_jvp
-def _energy(u: Array, Ku: Array) -> Array:
-    return u @ Ku / 2
+def _square(u: Array, Ku: Array) -> Array:
+    return u @ Ku
 
 
 # K is symmetric, so the derivative needs no second product with it.
-_energy.defjvp(lambda primals, tangents: (_energy(*primals), primals[1] @ tangents[0]))
+_square.defjvp(lambda primals, tangents: (_square(*primals), 2 * primals[1] @ tangents[0]))
+
+
+def value(u: Array, square: Array, z: Array) -> Array:
+    """The dual objective, from uᵀKu, which is ‖w‖²."""
+    return square / 2 - z @ u
 
 
 def objective(u: Array, Ku: Array, z: Array) -> Array:
     """The dual objective. The product Ku is an argument, since the solver keeps it up to date."""
-    return _energy(u, Ku) - z @ u
+    return value(u, _square(u, Ku), z)
 
 
 gradient = jax.grad(objective)

@@ -14,7 +14,7 @@ from toolkit.patterns import middle_row
 from toolkit.runtime import Array, pytree, static
 
 FEW_FEATURES = 512
-"""A linear problem with no more features, or no more rows, is solved on the features themselves."""
+"""A linear problem with no more features goes straight to the features themselves, and never to K."""
 STORED_ROWS = 1024
 """Up to this many rows, the Gram matrix is kept."""
 TINY_SCORES = 1e-2
@@ -46,6 +46,8 @@ class Dual:
     has_offset: Array
     hard: bool = static()
     """Whether the box may be unbounded, so that there may be no optimum."""
+    in_pairs: bool = static()
+    """Whether pair steps apply: to a kernel, where Σu is known to be tied."""
 
     def at(self, u: Array, count: Array) -> Point:
         primal = self.space.lift(u)
@@ -85,6 +87,26 @@ class Problem:
     max_steps: Array
     on_features: bool = static()
     hard: bool = static()
+    in_pairs: bool = static()
+    """See `Dual`."""
+    most_stored: int = static(default=STORED_ROWS)
+    """The most rows for which the Gram matrix is computed whole."""
+    steps_taken: Array | None = None
+    """By the plain steps that led to `start`, if the solver is to carry on from them."""
+
+    @property
+    def stores_gram(self) -> bool:
+        return self.kernel.name == "precomputed" or len(self.X) <= self.most_stored
+
+    def on_rows(self, rows: Array, signs: Array) -> "Problem":
+        """The problem of these rows with these signs. A sign of 0 marks padding, which comes last."""
+        return replace(
+            self,
+            X=self.kernel.among(self.X, rows),
+            signs=signs,
+            bounds=signs.__array_namespace__().where(signs == 0, 0, self.bounds[rows]),
+            filled=None if self.filled is None else (signs != 0).sum(),
+        )
 
     @property
     def constant(self) -> Array:
@@ -101,6 +123,10 @@ class Problem:
     def space(self, centre: Array, idle_rows: bool = False) -> Space:
         """With `idle_rows`, a row with a bound of 0 gets its score too, unless that might overflow."""
         used, constant = self.bounds > 0, self.constant
+        if self.kernel.name == "precomputed":
+            K = (self.X + self.X.T) / 2 if len(self.X) <= STORED_ROWS else self.X
+            K = K if self.in_pairs else K + constant
+            return Gram(K=K, diagonal=jnp.where(used, jnp.diagonal(K), 0))
         shown = used
         if idle_rows:
             shown |= jnp.isfinite(self.kernel.diagonal(self.X) + (self.X**2).sum(1))
@@ -111,7 +137,7 @@ class Problem:
                 jnp.pad(X, ((0, 0), (1, 0)), constant_values=constant), jnp.pad(centre, (1, 0))
             )
         diagonal = self.kernel.diagonal(X) + constant
-        if len(X) <= STORED_ROWS:
+        if self.stores_gram:
             return Gram(K=self.kernel.gram(X, X, constant), diagonal=diagonal)
         return Rows(X=X, kernel=self.kernel, constant=constant, diagonal=diagonal, filled=self.filled)
 
@@ -130,4 +156,5 @@ class Problem:
             max_steps=self.max_steps,
             has_offset=self.has_offset,
             hard=self.hard,
+            in_pairs=self.in_pairs and not self.on_features,
         )

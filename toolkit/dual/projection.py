@@ -6,6 +6,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from toolkit.runtime import Array
+from toolkit.runtime.xla_cpu import quick_max
 
 MOST_TRIALS = 100
 """More than bisection alone needs for every bit of a float64."""
@@ -28,6 +29,10 @@ class Box(NamedTuple):
     def free(self, v: Array) -> Array:
         return (v > self.low) & (v < self.high)
 
+    def size(self) -> Array:
+        """How many rows take part."""
+        return (self.high > self.low).sum()
+
     def unbounded(self) -> Array:
         return jnp.isinf(self.high - self.low).any()
 
@@ -40,7 +45,7 @@ class Box(NamedTuple):
 
     def offsets(self, u: Array, residuals: Array, allowed: Array = 0.0) -> tuple[Array, Array]:
         """The least and the greatest offset that the rows allow. At the optimum, least ≤ greatest."""
-        up, down = ((pull - allowed).max() for pull in self.pulls(u, residuals))
+        up, down = (quick_max(pull - allowed) for pull in self.pulls(u, residuals))
         return jnp.where(self.tied, up, jnp.maximum(up, 0)), -jnp.where(self.tied, down, jnp.maximum(down, 0))
 
     def middle_offset(self, u: Array, residuals: Array) -> Array:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import lax
 
+from toolkit.dual import objective
 from toolkit.dual.kkt import MOST_ALLOWED, STRICT_ROUNDINGS
 from toolkit.dual.problem import Problem
 from toolkit.dual.solver import Solution
@@ -17,7 +18,7 @@ HINGE_ROUNDINGS = 8
 MOST_SCORE_ROUNDING = 0.25
 """Past this share of the margin, w·x + offset as a user computes it is no longer the solution."""
 SAMPLE_ROWS = 64
-"""A user's kernel is tested for being indefinite on so many rows, those with the largest multipliers."""
+"""A kernel that may be indefinite is tested for that on so many rows, those with the largest multipliers."""
 
 
 class Report(NamedTuple):
@@ -44,24 +45,24 @@ def measures(
     xp, used = agreement.__array_namespace__(), bounds > 0
     hard = xp.isinf(bounds)
     hinge = xp.where(used & (1 - agreement > HINGE_ROUNDINGS * rounding), 1 - agreement, 0)
-    objective = square / 2 + xp.where(hard, 0, bounds) @ hinge
+    primal = square / 2 + xp.where(hard, 0, bounds) @ hinge
     # A hard margin's primal point is feasible only once it is stretched to meet every constraint.
     nearest = xp.where(hard, agreement, 1).min()
-    share = dual_value * xp.maximum(nearest, 0) ** 2 / xp.where(objective == 0, 1, abs(objective))
-    gap = xp.maximum(xp.where(objective < 0, -1, 1) - share, 0)
+    share = dual_value * xp.maximum(nearest, 0) ** 2 / xp.where(primal == 0, 1, abs(primal))
+    gap = xp.maximum(xp.where(primal < 0, -1, 1) - share, 0)
     errors = (used & is_error(agreement, STRICT_ROUNDINGS * rounding)).sum()
-    return {"objective": objective, "gap": gap, "errors": errors}
+    return {"objective": primal, "gap": gap, "errors": errors}
 
 
 def _is_indefinite(problem: Problem, solution: Solution) -> Array:
     """Whether the kernel is seen not to be an inner product. A free offset cancels a constant part."""
     kernel = problem.kernel
-    if kernel.function is None:
+    if kernel.name in ("linear", "poly", "rbf"):
         return kernel.name == "poly" and (kernel.coef0 < 0) & ((kernel.degree > 1) | ~problem.tied)
     rank = jnp.where(problem.bounds > 0, abs(solution.u), -1).astype(jnp.float32)
     rank, rows = lax.top_k(lax.stop_gradient(rank), min(len(rank), SAMPLE_ROWS))
-    X = problem.X[jnp.where(rank < 0, rows[0], rows)]
-    K = lax.stop_gradient(kernel.gram(X, X, problem.constant))
+    X = problem.on_rows(jnp.where(rank < 0, rows[0], rows), rank).X
+    K = lax.stop_gradient(X if kernel.name == "precomputed" else kernel.gram(X, X)) + problem.constant
     ridge = jnp.finfo(K.dtype).eps ** 0.5 * abs(K).max() + jnp.finfo(K.dtype).tiny
     K += jnp.where(problem.tied, K[0, 0] - K[0] - K[:, :1], 0)
     return jnp.isnan(jnp.linalg.cholesky(K + ridge * jnp.eye(len(K), dtype=K.dtype))[-1, -1])
@@ -86,7 +87,7 @@ def report(problem: Problem, solution: Solution) -> Report:
     else:
         w = u @ (problem.X - centre) if problem.kernel.name == "linear" else None
         square = jnp.where(indefinite, u @ scores, jnp.maximum(u @ scores, 0))
-        dual_value = problem.signs @ u - square / 2
+        dual_value = -objective.value(u, square, problem.signs)
         offset += problem.constant * u.sum()
     if w is not None:
         offset -= w @ centre
@@ -110,11 +111,11 @@ def report(problem: Problem, solution: Solution) -> Report:
     return found if w is None else checked_for_shift(found, centre)
 
 
-def status_of(call: Boundary, found: Report) -> Any:
+def status_of(call: Boundary, found: Report, refuted: Array) -> Any:
     return first_status(
         call,
         (found.optimal, Status.CONVERGED),
-        (found.witness is not None and found.witness.any(), Status.NOT_SEPARABLE),
+        (refuted, Status.NOT_SEPARABLE),
         (found.stalled, Status.STALLED),
     )
 

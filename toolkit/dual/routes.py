@@ -1,26 +1,54 @@
 """From a checked problem to its report: in one compiled call, phase by phase, or inside a traced program."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from jax import lax
 
 from toolkit.dual.derivative import solve_differentiably
 from toolkit.dual.monomials import FEW_TERMS, Monomials
-from toolkit.dual.problem import STORED_ROWS, Problem
+from toolkit.dual.plain import ALL_AT_ONCE, takes_all_rows
+from toolkit.dual.problem import FEW_FEATURES, STORED_ROWS, Problem
+from toolkit.dual.proximal import FOUND
 from toolkit.dual.report import Report, report, traced_report
-from toolkit.dual.solver import solve
+from toolkit.dual.solver import Solution, solve, solve_plainly
 from toolkit.dual.tidy import tidied
-from toolkit.runtime import Array, Boundary, Ordinary
+from toolkit.runtime import Array, Boundary, Driver, Ordinary
 
 LARGE_TOL = 1e-3
 """LIBSVM's default, in the same measure."""
 QUICK_ROWS, QUICK_ENTRIES = 2048, 2**18
 """A problem within these sizes is one compiled call. A larger one goes phase by phase."""
+FEW_ROWS = 128
+"""Plain steps on more rows than this compute the rows of K that they need, and not the whole."""
+TRIAL_STEPS, ROWS_PER_TRIAL_STEP = 120, 64
+"""The budget of `_after_a_trial`."""
+WIDE_ENTRIES = 2**20
+"""A larger X is read from main memory for each row of K, so the whole of K is quicker, where it fits."""
 
 
-def _solve_at_once(problem: Problem) -> Report:
-    return report(problem, solve(problem))
+def starts_on_features(call: Boundary, rows: int, features: int) -> bool:
+    """For a linear kernel. A traced call cannot come back to them `_after_a_trial`, so it is the warier."""
+    return features <= FEW_FEATURES or rows <= (FEW_FEATURES if call.traced else FEW_ROWS)
+
+
+def at_once(problem: Problem, plainly: bool = False) -> Report:
+    return report(
+        problem, solve_plainly(replace(problem, most_stored=FEW_ROWS)) if plainly else solve(problem)
+    )
+
+
+def is_quick(problem: Problem, height: int, width: int) -> bool:
+    return height * width <= QUICK_ENTRIES and height <= (QUICK_ROWS if problem.on_features else STORED_ROWS)
+
+
+def tries_plainly(problem: Problem, height: int, width: int) -> bool:
+    """Whether plain steps alone may well do, in one call that compiles nothing else."""
+    stored = problem.kernel.name == "precomputed"
+    suits = problem.in_pairs and problem.tol > 0 and not (problem.kernel.name == "linear" or problem.hard)
+    return suits and takes_all_rows(height, stored) and (stored or height * width <= WIDE_ENTRIES)
 
 
 def _solve_traced(problem: Problem, monomials: Monomials | None = None, known: bool = True) -> Report:
@@ -40,7 +68,7 @@ def _solve_traced(problem: Problem, monomials: Monomials | None = None, known: b
     return lax.cond(problem.kernel.coef0 > 0, on_monomials, on_gram, problem)
 
 
-def _padded(call: Ordinary, problem: Problem, least_width: int) -> Problem:
+def padded(call: Ordinary, problem: Problem, least_width: int = 0) -> Problem:
     (rows, features), constant = problem.X.shape, int(problem.on_features)  # which adds a column of its own
     height, width = problem.kernel.padded_shape(call, rows, max(features, least_width) + constant)
     return replace(
@@ -52,28 +80,60 @@ def _padded(call: Ordinary, problem: Problem, least_width: int) -> Problem:
     )
 
 
+def _in_phases(call: Ordinary, problem: Problem, solver: Callable[[Problem, Driver], Solution]) -> Report:
+    height, width = problem.X.shape
+    if height * width > WIDE_ENTRIES:
+        problem = replace(problem, most_stored=ALL_AT_ONCE)
+    work = height * width * (min(height, width) if problem.on_features else height)
+    with call.driver(work * (problem.kernel.name != "precomputed")).showing_progress("SVM") as driver:
+        problem = driver.put(problem)
+        return call.fetch(driver.run(report, problem, solver(problem, driver)))
+
+
+def _solve_padded(call: Ordinary, problem: Problem) -> Report:
+    if problem.steps_taken is None and tries_plainly(problem, *problem.X.shape):
+        found = call.fetch(call.driver().run(at_once, problem, plainly=True))
+        if found.optimal or found.stalled or found.steps >= problem.max_steps:
+            return found
+        problem = replace(problem, start=found.alpha, steps_taken=found.steps)
+    if is_quick(problem, *problem.X.shape):
+        return call.fetch(call.driver().run(at_once, problem))
+    return _in_phases(call, problem, solve)
+
+
+def _after_a_trial(call: Ordinary, problem: Problem) -> Problem:
+    """A linear problem of many rows and many columns, to be carried on where that is quickest.
+
+    If plain steps find its support, K is well conditioned and is the cheaper. Otherwise only the features
+    keep the digits. The trial takes less time than those do, so that no size of data falls off a cliff.
+    """
+    rows = len(problem.X)
+    budget = min(problem.max_steps, TRIAL_STEPS + rows // ROWS_PER_TRIAL_STEP)
+    trial = replace(problem, tol=max(problem.tol, FOUND), max_steps=budget)
+    found = _in_phases(call, padded(call, trial), partial(solve_plainly, sets=True))
+    if problem.hard and not found.optimal:  # constraint generation begins afresh
+        return replace(problem, on_features=True)
+    return replace(problem, start=found.alpha[:rows], steps_taken=found.steps, on_features=not found.optimal)
+
+
 def _solve_ordinary(call: Ordinary, problem: Problem, least_width: int = 0) -> tuple[Report, Array]:
     """The report, and the copy of X that padding made."""
-    (rows, features), padded = problem.X.shape, _padded(call, problem, least_width)
-    X, height = padded.X[:rows, :features], len(padded.X)
-    if padded.X.size <= QUICK_ENTRIES and height <= (QUICK_ROWS if problem.on_features else STORED_ROWS):
-        found = call.driver().run(_solve_at_once, padded)
-    else:
-        work = rows * features * (min(rows, features) if problem.on_features else rows)
-        with call.driver(parallel_work=work).showing_progress("SVM") as driver:
-            padded = driver.put(padded)
-            found = driver.run(report, padded, solve(padded, driver))
-    found = call.fetch(found)
+    if problem.kernel.name == "linear" and not problem.on_features:
+        problem = _after_a_trial(call, problem)
+    (rows, features), larger = problem.X.shape, padded(call, problem, least_width)
+    found = _solve_padded(call, larger)
     w = None if found.w is None else found.w[:features].copy()
     found = found._replace(alpha=found.alpha[:rows].copy(), w=w, witness=found.witness[:rows])
-    return tidied(problem, found), X
+    return tidied(problem, found), larger.X[:rows, :features]
 
 
 def _carried_on(call: Ordinary, problem: Problem, found: Report) -> Report:
     """An indefinite kernel can defeat Newton steps. Plain ones then go on, to LIBSVM's tolerance."""
     while found.stalled and np.isnan(found.margin) and 0 < found.steps < problem.max_steps:
         left, tol = problem.max_steps - found.steps, problem.tol or LARGE_TOL
-        further = _solve_ordinary(call, replace(problem, start=found.alpha, tol=tol, max_steps=left))[0]
+        further = _solve_ordinary(
+            call, replace(problem, start=found.alpha, tol=tol, max_steps=left, steps_taken=None)
+        )[0]
         found = further._replace(steps=found.steps + max(further.steps, 1))
     return found
 

@@ -1,30 +1,31 @@
 """The one SVM solver. It is projected gradient on the dual, in up to three phases:
 
-1. Constraint generation, for a hard margin on many rows: solve for a few rows until no other objects.
-2. Plain steps, which find the support: `spectral` on all the rows, or on `working_sets` of them.
+1. For a hard margin on many rows, a few of them. If they have no solution, neither has the whole.
+2. `plain` steps, which find the support.
 3. `proximal` steps, until the KKT conditions hold on fresh scores or a witness appears.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jax import lax
 
-from toolkit.dual import proximal, spectral, working_sets
+from toolkit.dual import objective, plain, proximal
 from toolkit.dual.problem import STORED_ROWS, Dual, Point, Problem
 from toolkit.dual.projection import project
 from toolkit.dual.proximal import Iterate
-from toolkit.dual.spaces import Features, Rows
+from toolkit.dual.spaces import Features, Gram
 from toolkit.runtime import INLINE, Array, Driver
 
-TOL_SHARE = 0.9
-"""Plain steps aim a little inside the tolerance, since their running scores drift."""
 MOST_ROUNDS = 12
 """Of constraint generation. If rows still object after so many, the support is too large for it."""
 ROWS_PER_FEATURE = 16
 """A linear support has about one row per feature, so a subset this much larger has room for it."""
+THIN_DIGITS = 0.5
+"""A margin that costs a few rows this share of the digits may cost a few more rows all of them."""
 GOLDEN_RATIO = 0.618034
 """Its multiples scatter evenly over (0, 1), which makes the first subset a sample of all the rows."""
 
@@ -33,37 +34,21 @@ def _open(problem: Problem) -> tuple[Dual, Iterate]:
     dual = problem.dual()
     point = dual.origin()
     if problem.start is not None:
-        point = dual.at(project(dual.box, problem.start * problem.signs), point.count)
+        count = point.count if problem.steps_taken is None else problem.steps_taken
+        point = dual.at(project(dual.box, problem.start * problem.signs), count)
     return dual, proximal.begin(point)
 
 
-def _plain_tol(dual: Dual) -> Array:
-    """With no tolerance given, plain steps hand over once they have all but found the support."""
-    return jnp.where(dual.tol > 0, dual.tol, proximal.FOUND)
+def _subset_size(dual: Dual) -> int:
+    return max(STORED_ROWS, ROWS_PER_FEATURE * len(dual.centre) * isinstance(dual.space, Features))
 
 
-def _spectral_steps(dual: Dual, state: Iterate) -> Iterate:
-    space, (u, _, scores, _) = dual.space, state.point
-    budget = jnp.minimum(space.plain_budget(), dual.max_steps)
-    u, count = spectral.descend(
-        space.quickened(), dual.box, dual.z, u, scores, TOL_SHARE * _plain_tol(dual), budget
-    )
-    return proximal.begin(Point(u, space.lift(u), scores, count))
+def _is_large(dual: Dual) -> bool:
+    return len(dual.z) > 2 * _subset_size(dual)
 
 
-def _working_sets_pay(dual: Dual, state: Iterate) -> Array:
-    unfinished = state.running & ~state.stalled & ~state.witness.any() & (state.point.count < dual.max_steps)
-    return (
-        unfinished & (dual.violation(state.point) > _plain_tol(dual)) & ~working_sets.crawl(dual, state.point)
-    )
-
-
-def _working_set_round(dual: Dual, state: Iterate) -> Iterate:
-    return proximal.begin(working_sets.descend(dual, state.point, TOL_SHARE * _plain_tol(dual)))
-
-
-class _Subset(NamedTuple):
-    """The state of constraint generation."""
+class _Generation(NamedTuple):
+    """The state of constraint generation: solving for a few rows, until no other objects."""
 
     state: Iterate
     agreement: Array
@@ -71,22 +56,19 @@ class _Subset(NamedTuple):
     pending: Array
 
 
-def _subset_size(dual: Dual) -> int:
-    return max(STORED_ROWS, ROWS_PER_FEATURE * len(dual.centre) * isinstance(dual.space, Features))
-
-
-def _first_subset(dual: Dual, state: Iterate) -> _Subset:
+def _first_subset(dual: Dual, state: Iterate) -> _Generation:
     scattered = jnp.arange(len(dual.z), dtype=dual.z.dtype) * GOLDEN_RATIO % 1
-    return _Subset(state, scattered, jnp.zeros((), int), dual.box.unbounded())
+    return _Generation(state, scattered, jnp.zeros((), int), dual.box.unbounded())
 
 
-def _next_subset(dual: Dual, last: _Subset) -> _Subset:
-    """Solve for the support so far and the rows that do worst, and see whether any other objects."""
-    used, before = dual.box.high > dual.box.low, last.state.point
-    need = jnp.where(used, -last.agreement, -jnp.inf).astype(jnp.float32)
-    rows = lax.top_k(jnp.where(before.u != 0, jnp.inf, need), _subset_size(dual))[1]
+def _next_subset(dual: Dual, need: Array | None, last: _Generation) -> _Generation:
+    """Solve for the support so far and the neediest objectors, by default the worst, and see who objects."""
+    before, used = last.state.point, dual.box.high > dual.box.low
+    need = -last.agreement if need is None else jnp.where(last.agreement < 1, need, need + need.min())
+    need = jnp.where(before.u != 0, jnp.inf, jnp.where(used, need, -jnp.inf))
+    rows = lax.top_k(need.astype(jnp.float32), _subset_size(dual))[1]
     part = replace(dual.restricted(rows), max_steps=dual.max_steps - before.count)
-    end = _solve(part, proximal.begin(part.origin()), INLINE, cold=True)
+    end = _solve(part, proximal.begin(part.origin()), INLINE)
 
     u, witness = (jnp.zeros_like(dual.z).at[rows].set(values) for values in (end.point.u, end.witness))
     primal = dual.space.reported(end.point.primal, u)
@@ -97,30 +79,71 @@ def _next_subset(dual: Dual, last: _Subset) -> _Subset:
     pending = end.optimal & objected & has_room & (last.rounds + 1 < MOST_ROUNDS)
     # A subset that is inseparable, or too thin, settles that for all the rows.
     state = proximal.begin(point)._replace(witness=witness, stalled=end.stalled & ~end.optimal)
-    return _Subset(state, agreement, last.rounds + 1, pending)
+    return _Generation(state, agreement, last.rounds + 1, pending)
 
 
-def _solve(dual: Dual, state: Iterate, driver: Driver, cold: bool) -> Iterate:
-    run, many = driver.run, len(dual.z) > 2 * _subset_size(dual)
-    if dual.hard and many and cold:
-        first = run(_first_subset, dual, state)
-        state = driver.loop(lambda subset: subset.pending, partial(run, _next_subset, dual), first).state
+def _neighbourhood(dual: Dual, state: Iterate) -> tuple[Array, _Generation]:
+    """Minus each row's squared distance from where the support is densest, and a start from there."""
+    space, point = dual.space, state.point
+    densest = space.scores(jnp.sign(abs(point.u))).argmax()
+    similarity = space.scores(jnp.zeros_like(point.u).at[densest].set(1))
+    first = _first_subset(dual, proximal.begin(dual.origin()._replace(count=point.count)))
+    pending = first.pending & plain.is_unfinished(dual, state)
+    return 2 * similarity - space.diagonal - space.diagonal[densest], first._replace(pending=pending)
 
-    if isinstance(dual.space, Rows):
-        pay, one_round = partial(run, _working_sets_pay, dual), partial(run, _working_set_round, dual)
-        state = driver.loop(
-            pay, lambda state: run(proximal.arrive, dual, driver.loop(pay, one_round, state)), state
-        )
-    elif not many:
-        state = run(_spectral_steps, dual, state)
+
+def _looks_thin(dual: Dual, last: _Generation) -> Array:
+    size = abs(last.state.point.u) @ dual.space.diagonal
+    return last.pending & ((last.rounds == 0) | (size > jnp.finfo(size.dtype).eps ** -THIN_DIGITS))
+
+
+def _probed(dual: Dual, state: Iterate, driver: Driver) -> Iterate:
+    """A kernel's margin is thinnest where the classes mingle. The rows there may settle it for all."""
+    nearness, first = driver.run(_neighbourhood, dual, state)
+    pending, step = partial(driver.run, _looks_thin, dual), partial(driver.run, _next_subset, dual, nearness)
+    end = driver.loop(pending, step, first).state
+    point = state.point._replace(count=end.point.count)
+    return state._replace(point=point, stalled=end.stalled, witness=end.witness)
+
+
+def _linear_support(dual: Dual, state: Iterate, driver: Driver, cold: bool, resumed: bool) -> Iterate:
+    if not (_is_large(dual) or resumed):
+        return driver.run(plain.on_all_rows, dual, state)
+    if not (dual.hard and cold):
+        return state
+    first = driver.run(_first_subset, dual, state)
+    return driver.loop(
+        lambda subset: subset.pending, partial(driver.run, _next_subset, dual, None), first
+    ).state
+
+
+def _kernel_support(dual: Dual, state: Iterate, driver: Driver, resumed: bool) -> Iterate:
+    def phase(function: Callable[[Dual, Iterate], Any]) -> Callable[[Iterate], Any]:
+        return partial(driver.run, function, dual)
+
+    pay, one_round, arrive = map(phase, (plain.working_sets_pay, plain.on_working_sets, proximal.arrive))
+    all_rows = plain.takes_all_rows(len(dual.z), isinstance(dual.space, Gram))
+    if all_rows and not resumed:
+        state = phase(plain.on_all_rows)(state)
+    if len(dual.z) <= STORED_ROWS:
+        return state
+    if all_rows and not resumed:
+        state = arrive(state)
+    if dual.hard and _is_large(dual):
+        state = _probed(dual, state if all_rows else one_round(state), driver)
+    return driver.loop(pay, lambda state: arrive(driver.loop(pay, one_round, state)), state)
+
+
+def _solve(dual: Dual, state: Iterate, driver: Driver, cold: bool = True, resumed: bool = False) -> Iterate:
+    if isinstance(dual.space, Features):
+        state = _linear_support(dual, state, driver, cold, resumed)
+    else:
+        state = _kernel_support(dual, state, driver, resumed)
 
     def proximal_step(state: Iterate) -> Iterate:
         work = dual.space.newton_work()
-        return run(
-            proximal.arrive,
-            dual,
-            driver.repeat(proximal.is_searching, proximal.newton_step, dual, state, work),
-        )
+        found = driver.repeat(proximal.is_searching, proximal.newton_step, dual, state, work)
+        return driver.run(proximal.arrive, dual, found)
 
     return driver.loop(proximal.is_running, proximal_step, state)
 
@@ -151,7 +174,7 @@ def _close(dual: Dual, end: Iterate) -> Solution:
         offset=end.offset + dual.offset_shift,
         centre=dual.centre,
         rounding=end.rounding,
-        dual_value=abs(u).sum() - square / 2,
+        dual_value=-objective.value(u, square, jnp.sign(u)),
         optimal=end.optimal,
         stalled=end.stalled,
         witness=jnp.where(end.optimal, 0, end.witness),
@@ -161,4 +184,14 @@ def _close(dual: Dual, end: Iterate) -> Solution:
 
 def solve(problem: Problem, driver: Driver = INLINE) -> Solution:
     dual, state = driver.run(_open, problem)
-    return driver.run(_close, dual, _solve(dual, state, driver, cold=problem.start is None))
+    end = _solve(dual, state, driver, cold=problem.start is None, resumed=problem.steps_taken is not None)
+    return driver.run(_close, dual, end)
+
+
+def solve_plainly(problem: Problem, driver: Driver = INLINE, sets: bool = False) -> Solution:
+    """A kernel's plain steps and their verdict, which is all that most problems with a tolerance need."""
+    dual, state = driver.run(_open, problem)
+    state = (
+        _kernel_support(dual, state, driver, False) if sets else driver.run(plain.on_all_rows, dual, state)
+    )
+    return driver.run(_close, dual, driver.run(proximal.arrive, dual, state))

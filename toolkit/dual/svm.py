@@ -1,60 +1,78 @@
 """`svm` and `separable`: from a user's arguments to a `Fit`."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from toolkit import sparse
 from toolkit.checks import (
+    MAX_CELLS,
     Classes,
+    check_classes,
+    check_concrete,
     check_count,
     check_flag,
     check_labels,
     check_matrix,
     check_number,
+    check_sparse,
     check_vector,
     column_names,
+    is_sparse,
     require,
 )
-from toolkit.dual.confirm import confirmed
+from toolkit.dual import multiclass as many
 from toolkit.dual.fit import Fit, Separability
-from toolkit.dual.monomials import few_monomials
-from toolkit.dual.problem import FEW_FEATURES, Problem
-from toolkit.dual.report import Report, checked_for_shift, status_of
-from toolkit.dual.routes import LARGE_TOL, solved
-from toolkit.dual.tidy import without_noise
-from toolkit.kernels import Kernel, check_kernel
-from toolkit.runtime import Array, Boundary, boundary
-from toolkit.scaling import Scaling, standardising
-
-EXACT_ROWS = 4096
-"""Past this many rows, a problem that is not solved on its features stops at `LARGE_TOL` by default."""
-BASE_STEPS = 5000
-"""The default budget is this and one step per row: far more than any problem that can be solved takes."""
+from toolkit.dual.task import Task
+from toolkit.kernels import NAMES, Kernel, check_kernel
+from toolkit.runtime import Array, boundary
+from toolkit.scaling import standardising
 
 
-def _weights(sample_weight: Any, signs: Array, classes: Classes) -> Array:
+def _checked(X: Any, may_stay_sparse: bool) -> Array:
+    """Sparse rows stay so if they are wide, to be solved on their Gram matrix. That has a limit too."""
+    if not (may_stay_sparse and is_sparse(X) and X.ndim == 2):
+        return check_matrix(X)
+    rows, features = X.shape
+    stays = rows * features > MAX_CELLS or (sparse.is_worthwhile(X) and rows**2 <= MAX_CELLS)
+    return check_sparse(X) if stays else check_matrix(X)
+
+
+def _weights(sample_weight: Any, codes: Array, classes: Classes) -> Array:
+    """`codes` has each row's index among the classes."""
     if sample_weight is None:
-        return np.ones(len(signs))
-    weights = check_vector(sample_weight, "sample_weight", len(signs), "one per row", scalar=True)
+        return np.ones(len(codes))
+    weights = check_vector(sample_weight, "sample_weight", len(codes), "one per row", scalar=True)
     require(
         weights.min() >= 0,
         lambda: f"sample_weight cannot be negative, but is {weights.min():g} in row {weights.argmin()}.",
     )
-    negative, positive = (((signs == sign) & (weights > 0)).any() for sign in (-1, 1))
+    present = ((codes == np.arange(len(classes))[:, None]) & (weights > 0)).any(1)
+    left = ", which leaves one class" * (len(classes) == 2)
     require(
-        negative & positive,
-        lambda: (
-            f"sample_weight is zero on every row of class {classes[int(negative)]!r}, which leaves one class."
-        ),
+        present.all(),
+        lambda: f"sample_weight is zero on every row of class {classes[present.argmin()]!r}{left}.",
     )
     return weights.copy()
 
 
+def _many_classes(labels: Any, rows: int, strategy: Any, **two_class_options: Any) -> tuple[Array, Classes]:
+    """Each row's index among the classes, and those."""
+    if not isinstance(strategy, str) or strategy not in many.STRATEGIES:
+        raise ValueError(f'multiclass must be "ovo" or "ovr", not {strategy!r}.')
+    for name, value in two_class_options.items():
+        if value is not None:
+            raise ValueError(f"{name} is for two classes, so it cannot be given with multiclass.")
+    check_concrete(labels, "multiclass needs labels that are not traced, since they fix its shape.")
+    given, classes = check_classes(labels, rows)
+    return np.searchsorted(np.array(classes, given.dtype), given), classes
+
+
 def _check_range(kernel: Kernel, X: Array, weights: Array) -> None:
     """An overflow is refused before any work is done."""
+    lengths = sparse.squared_lengths(X) if is_sparse(X) else boundary(X).squared_lengths(X)
     require(
-        (kernel.is_finite_at(boundary(X).squared_lengths(X)) | (weights == 0)).all(),
+        (kernel.is_finite_at(lengths) | (weights == 0)).all(),
         lambda: f"The {kernel} overflows on these data. Rescale X, or lower the degree.",
     )
 
@@ -67,12 +85,6 @@ def _start(start: Any, rows: int) -> Array | None:
         call = boundary(alpha)
         alpha = call.pad(call.convert(alpha), rows)
     return check_vector(alpha, "start", rows, "one multiplier per row")
-
-
-def _in_users_units(call: Boundary, found: Report, scaling: Scaling) -> Report:
-    a = scaling.to_user(call.xp.append(found.offset, found.w))
-    offset = a[0] if call.traced else without_noise(a[0])
-    return checked_for_shift(found._replace(offset=offset, w=a[1:]), scaling.centre)
 
 
 def svm(
@@ -92,15 +104,16 @@ def svm(
     tol: float | None = None,
     max_steps: int | None = None,
     positive: Any = None,
-) -> Fit:
+    multiclass: str | None = None,
+) -> Any:
     """The support vector machine: minimise ½‖w‖² + C Σ max(0, 1 − z f(x)), or with no `C` a hard margin.
 
     Args:
-        X: One row per pattern.
-        labels: One label per row, of two classes.
+        X: One row per pattern, dense or sparse. With `kernel="precomputed"`, the Gram matrix.
+        labels: One label per row, of two classes unless `multiclass` is given.
         C: The cost of a violation. None and infinity give a hard margin.
-        kernel: "linear", "poly", "rbf" or a JAX function of two points.
-        gamma, degree, coef0: As in scikit-learn: (γ x·x′ + c)^p and exp(−γ‖x − x′‖²).
+        kernel: "linear", "poly", "rbf", "sigmoid", "precomputed" or a JAX function of two points.
+        gamma, degree, coef0: As in scikit-learn: (γ x·x′ + c)^p, exp(−γ‖x − x′‖²) and tanh(γ x·x′ + c).
         sample_weight: Multiplies each row's C.
         scale: Whether to train on standardised columns. Queries and weights stay in the units of X.
         offset: False puts the hyperplane through the origin.
@@ -110,75 +123,46 @@ def svm(
             on more than 4,096 rows.
         max_steps: The budget. By default 5,000 plus the number of rows.
         positive: The label of the positive class. By default, the greater one.
+        multiclass: "ovo" for an SVM on each pair of classes, or "ovr" for one on each against the rest.
 
     >>> fit = tk.svm([[0, 0], [2, 0], [0, 2], [3, 3]], [-1, 1, 1, 1])
     >>> fit.weights.round(9).tolist(), fit.support.tolist()
     ([1.0, 1.0], [0, 1, 2])
     """
-    names, given = column_names(X), check_matrix(X)
-    rows, features = given.shape
-    signs, classes = check_labels(labels, rows, positive)
+    scale, precomputed = check_flag(scale, "scale"), isinstance(kernel, str) and kernel == "precomputed"
+    if scale and precomputed:
+        raise ValueError("scale=True needs the columns, which a precomputed Gram matrix does not have.")
+    traced = boundary(labels, C, gamma, coef0, sample_weight, start, tol).traced
+    given = _checked(X, may_stay_sparse=isinstance(kernel, str) and kernel in NAMES and not (scale or traced))
+    rows = given.shape[0]
+    if multiclass is None:
+        signs, classes = check_labels(labels, rows, positive)
+        codes = signs > 0
+    else:
+        codes, classes = _many_classes(labels, rows, multiclass, start=start, positive=positive)
     C = np.inf if C is None else check_number(C, "C", infinite=True)
-    weights = _weights(sample_weight, signs, classes)
+    weights = _weights(sample_weight, codes, classes)
     offset = check_flag(offset, "offset")
-    penalize_offset = check_flag(penalize_offset, "penalize_offset") and offset
-    scaling = standardising(given, offset, weights) if check_flag(scale, "scale") else None
-    X = given if scaling is None else scaling.rows(given)
-    function = check_kernel(kernel, X, gamma, degree, coef0)
+    scaling = standardising(given, offset, weights) if scale else None
+    scaled = given if scaling is None else scaling.rows(given)
+    function = check_kernel(kernel, scaled, gamma, degree, coef0)
     if function.name == "poly":
-        _check_range(function, X, weights)
-    start = _start(start, rows)
-    tol = None if tol is None else check_number(tol, "tol", zero=True)
-    call = boundary(X, signs, C, weights, function, start, tol)
-    hard = call.xp.isinf(C)  # kept out of the product, where 0 · ∞ would spoil the value or its gradient
-    problem = Problem(
-        X=X,
-        signs=signs,
-        bounds=call.xp.where(hard & (weights > 0), np.inf, call.xp.where(hard, 0, C) * weights),
-        filled=call.filled(rows),
+        _check_range(function, scaled, weights)
+    task = Task(
+        X=given,
+        names=None if precomputed else column_names(X),
+        scaling=scaling,
         kernel=function,
-        tied=offset and not penalize_offset,
-        has_offset=offset,
-        start=start,
-        tol=tol,
-        max_steps=BASE_STEPS + rows if max_steps is None else check_count(max_steps, "max_steps"),
-        on_features=function.name == "linear" and min(X.shape) <= FEW_FEATURES,
-        hard=not (isinstance(C, float) and np.inf > C),
-    )
-    monomials = few_monomials(call, problem)
-    if tol is None:
-        exact = rows <= EXACT_ROWS or monomials or (function.name == "linear" and features <= FEW_FEATURES)
-        problem = replace(problem, tol=0.0 if exact else LARGE_TOL)
-    found, kept = solved(call, problem, monomials)
-    if scaling is not None and function.name == "linear":
-        found = _in_users_units(call, found, call.convert(scaling))
-    fit = Fit(
-        name="SVM",
-        classes=classes,
-        status=status_of(call, found),
-        errors=found.errors,
-        names=names,
-        alpha=found.alpha,
-        offset=found.offset,
-        w=None if monomials else found.w,
-        coefficients=found.w if monomials else None,
-        monomials=monomials,
-        margin=found.margin,
-        objective=found.objective,
-        gap=found.gap,
-        separates=found.separates,
-        witness=found.witness,
-        steps=found.steps,
-        X=kept if scaling is None else call.convert(given.copy()),
-        signs=signs,
         C=C,
         sample_weight=weights,
-        kernel=function,
-        scaling=scaling,
         has_offset=offset,
-        penalize_offset=penalize_offset,
+        penalize_offset=check_flag(penalize_offset, "penalize_offset") and offset,
+        tol=None if tol is None else check_number(tol, "tol", zero=True),
+        max_steps=None if max_steps is None else check_count(max_steps, "max_steps"),
     )
-    return fit if call.traced else confirmed(fit)
+    if multiclass is not None:
+        return many.solved(task, codes, classes, multiclass)
+    return task.solved(signs, classes, _start(start, rows))
 
 
 def separable(X: Any, labels: Any, **options: Any) -> Separability:
@@ -193,6 +177,6 @@ def separable(X: Any, labels: Any, **options: Any) -> Separability:
     >>> bool(tk.separable(X, labels)), bool(tk.separable(X, labels, kernel="rbf"))
     (False, True)
     """
-    if "C" in options:
-        raise ValueError("separable asks about a hard margin, so it takes no C.")
+    for name in options.keys() & {"C", "multiclass"}:
+        raise ValueError(f"separable asks about a hard margin between two classes, so it takes no {name}.")
     return Separability(fit=svm(X, labels, **options))

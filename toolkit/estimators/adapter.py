@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from toolkit.checks import check_size
 from toolkit.results import Classifier, Status
 
 
@@ -24,15 +22,13 @@ class Adapter(ClassifierMixin, BaseEstimator):
         return tags
 
     def _checked(self, X: Any, *y: Any) -> Any:
-        """X, or X and y for training, dense and in float64."""
-        if issparse(X) and X.ndim == 2:
-            check_size(*X.shape)
-            X = X.toarray()
+        """X, or X and y for training, in float64. A sparse X stays so."""
         if not y:
             check_is_fitted(self, "intercept_")
-            return validate_data(self, X, dtype=np.float64, reset=False)
-        X, labels = validate_data(self, X, *y, dtype=np.float64)
-        check_classification_targets(labels)
+            return validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
+        X, labels = validate_data(self, X, *y, accept_sparse="csr", dtype=np.float64)
+        if labels.dtype.kind not in "biu":  # whole numbers are always classes
+            check_classification_targets(labels)
         return X, labels
 
     def _find_classes(self, y: np.ndarray) -> np.ndarray:
@@ -46,10 +42,14 @@ class Adapter(ClassifierMixin, BaseEstimator):
         self.status_ = [result.status for result in results]
         failed = [pair for pair in zip(titles, results) if pair[1].status != Status.CONVERGED]
         if failed:
-            title, result = failed[0]
-            others = f" So did {len(failed) - 1} more of the {len(results)} problems." * (len(failed) > 1)
-            message = f"{title} stopped short, with {result.status}.{others} {self._advice(result, budget)}"
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            self._warn(*failed[0], budget)
+
+    def _warn(self, title: str, result: Classifier, budget: str) -> None:
+        """Of the first result that did not converge, once `status_` is set."""
+        more = sum(status != Status.CONVERGED for status in self.status_) - 1
+        others = f" So did {more} more of the {len(self.status_)} problems." * (more > 0)
+        message = f"{title} stopped short, with {result.status}.{others} {self._advice(result, budget)}"
+        warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
     def _advice(self, result: Classifier, budget: str) -> str:
         return result.advice + f" The budget is {budget}." * (result.status == Status.MAX_STEPS)

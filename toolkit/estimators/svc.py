@@ -1,27 +1,58 @@
 """The SVM as an estimator."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import gen_batches
+from scipy.sparse import csr_array, issparse
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
-from toolkit.checks import check_count, check_matrix, check_vector
+from toolkit import sparse
+from toolkit.checks import check_count, check_matrix, check_sparse, check_vector
+from toolkit.dual.multiclass import MulticlassFit
 from toolkit.dual.svm import svm
+from toolkit.dual.voting import Machines, class_scores, votes
 from toolkit.estimators.adapter import Adapter
-from toolkit.kernels import QUERIES, check_kernel
+from toolkit.kernels import Kernel, check_kernel
 from toolkit.results import Classifier, Status
 
-TINY_PAIR = 64
-"""A pair of classes this small is solved exactly whatever `tol` allows, since that costs next to nothing."""
-BAND_SCORES = 2**22
-"""The most pair scores that `SVC` holds at once, 32 MB: their number grows as the square of the classes'."""
-GROUP_PAIRS = 128
-"""Classes share one kernel product while they are in about so many pairs. Beyond, it is mostly zeros."""
+TINY = 64
+"""So few rows are solved exactly whatever `tol` allows, since that costs next to nothing."""
+
+
+def _dense(X: Any) -> Any:
+    return X.toarray() if issparse(X) else X
+
+
+def _scale_gamma(X: Any, weights: np.ndarray) -> float:
+    """gamma="scale", with a row of weight 2 counted as two rows."""
+    if issparse(X):
+        return 1 / (X.shape[1] * sparse.variance(X, weights) or 1)
+    shares = weights / weights.sum()
+    deviations = X - (shares @ X).mean()
+    return 1 / (shares @ np.einsum("ij,ij->i", deviations, deviations) or 1)
+
+
+def _takes_matrices(kernel: Any, X: Any) -> bool:
+    """Whether it is a function as scikit-learn has them, and not a JAX function of two points."""
+    if not callable(kernel):
+        return False
+    try:
+        check_kernel(kernel, X, None, None, None)
+    except (ValueError, IndexError, AttributeError):
+        return True
+    return False
+
+
+def _gram(kernel: Any, A: Any, B: Any) -> np.ndarray:
+    K, shape = _dense(kernel(A, B)), (A.shape[0], B.shape[0])
+    if np.shape(K) != shape:
+        raise ValueError(
+            f"The kernel gave shape {np.shape(K)} for two matrices, and not {shape}. "
+            "A function of two points must be written with jax.numpy, and return one number."
+        )
+    return check_matrix(K, "The kernel's matrix")
 
 
 class SVC(Adapter):
@@ -31,10 +62,11 @@ class SVC(Adapter):
 
     Args:
         C: None or infinity is a hard margin.
-        kernel: "linear", "poly", "rbf" or a JAX function of two points.
+        kernel: "linear", "poly", "rbf", "sigmoid", "precomputed", a function of two matrices, or a JAX
+            function of two points.
         degree: At least 1.
         gamma: Above 0. "scale" uses the variance weighted by `sample_weight`.
-        tol: None solves exactly, as does any value on a pair of up to 64 rows.
+        tol: None solves exactly, as does any value on up to 64 rows.
         max_iter: The most steps of this solver on each pair. -1 is the default budget of `tk.svm`.
         probability: Must be False. `CalibratedClassifierCV` gives probabilities.
         shrinking, cache_size, verbose, random_state: Accepted, with no effect.
@@ -45,7 +77,7 @@ class SVC(Adapter):
         ['no', 'yes']
     """
 
-    probability = False  # for a pickle that does not hold it
+    probability, _on_matrices, _monomials = False, False, None  # for a pickle that does not hold them
 
     def __init__(
         self,
@@ -83,62 +115,79 @@ class SVC(Adapter):
                 f'decision_function_shape must be "ovr" or "ovo", not {self.decision_function_shape!r}.'
             )
         X, y = self._checked(X, y)
-        check_matrix(X)  # here, so that an error counts rows in X and not in a pair
+        X = check_sparse(X) if issparse(X) and self.kernel != "precomputed" else check_matrix(X)
         codes = self._find_classes(y)
         weights = self._sample_weights(sample_weight, codes)
         self.class_weight_ = self._class_weights(y)
-        self._gamma = self.gamma
-        if self.gamma == "scale":  # from all the classes, with a row of weight 2 counted as two rows
-            deviations = X - np.average(X.mean(1), weights=weights)
-            self._gamma = 1 / (np.average((deviations**2).sum(1), weights=weights) or 1)
+        self._on_matrices = _takes_matrices(self.kernel, X)
+        scales = self.gamma == "scale" and self.kernel in ("poly", "rbf", "sigmoid")
+        self._gamma = _scale_gamma(X, weights) if scales else self.gamma
         weights = weights * self.class_weight_[codes]
-        options = {
-            "C": self.C,
-            "kernel": self.kernel,
-            "gamma": self._gamma,
-            "degree": self.degree,
-            "coef0": self.coef0,
-        }
-        options |= {"max_steps": None if self.max_iter == -1 else check_count(self.max_iter, "max_iter")}
 
-        # scikit-learn's layout: a row has a multiplier for each other class, and a pair's first is positive.
-        pairs = list(combinations(range(len(self.classes_)), 2))
-        dual, offsets = np.zeros((len(self.classes_) - 1, len(X))), np.zeros(len(pairs))
-        counted = weights > 0
-        present = np.isin(range(len(self.classes_)), codes[counted])
-        fits, titles = {}, []
-        for pair, (i, j) in enumerate(pairs):
-            if not (present[i] and present[j]):  # the optimum is a constant, for the class that has weight
-                offsets[pair] = int(present[i]) - int(present[j])
-                continue
-            rows = np.flatnonzero(counted & ((codes == i) | (codes == j)))
-            first = codes[rows] == i
-            tol = None if len(rows) <= TINY_PAIR else self.tol
-            fit = svm(X[rows], first, sample_weight=weights[rows], tol=tol, **options)
-            titles.append(f"Class {self.classes_[i]} against {self.classes_[j]}")
-            if fit.status == Status.NOT_SEPARABLE:
-                raise ValueError(f"{titles[-1]} is not separable, so it has no hard margin. Give a finite C.")
-            dual[np.where(first, j - 1, i), rows] = fit.alpha * fit.signs
-            offsets[pair] = fit.offset
-            fits[pair] = replace(fit, X=None)
-        support = np.flatnonzero(dual.any(0))
-        sign = -1 if len(pairs) == 1 else 1  # but with two classes, the second is
-        self.support_ = support[codes[support].argsort(stable=True)].astype(np.int32)
-        self.support_vectors_ = X[self.support_]
-        self.n_support_ = np.bincount(codes[support], minlength=len(self.classes_)).astype(np.int32)
-        self.dual_coef_ = sign * dual[:, self.support_]
-        self.intercept_ = sign * offsets
-        self._weights = None
-        if self.kernel == "linear":
-            self._weights = np.zeros((len(pairs), X.shape[1]))
-            self._weights[list(fits)] = sign * np.array([fit.w for fit in fits.values()])
-        self.n_iter_ = np.zeros(len(pairs), np.int32)
-        self.n_iter_[list(fits)] = [max(fit.steps, 1) for fit in fits.values()]
-        self.shape_fit_ = X.shape
-        self.fit_status_ = int(any(fit.status != Status.CONVERGED for fit in fits.values()))
-        self._record(list(fits.values()), titles, "max_iter")
-        self.status_ = [fits[pair].status if pair in fits else Status.CONVERGED for pair in range(len(pairs))]
+        counted = np.flatnonzero(weights)
+        if self._on_matrices:
+            rows = _gram(self.kernel, X[counted], X[counted])
+        elif self.kernel == "precomputed" and X.shape[0] == X.shape[1] > len(counted):
+            rows = X[counted[:, None], counted]
+        else:
+            rows = X if len(counted) == len(y) or self.kernel == "precomputed" else X[counted]
+        fit = svm(
+            rows,
+            codes[counted],
+            C=self.C,
+            kernel="precomputed" if self._on_matrices else self.kernel,
+            gamma=self._gamma,
+            degree=self.degree,
+            coef0=self.coef0,
+            sample_weight=weights[counted],
+            tol=None if len(counted) <= TINY else self.tol,
+            max_steps=None if self.max_iter == -1 else check_count(self.max_iter, "max_iter"),
+            multiclass="ovo",
+        )
+        worst = int(np.argmax(fit.statuses == fit.status))
+        title = "Class {} against {}".format(*self.classes_[list(fit.scheme.classes_of(worst, fit.classes))])
+        if fit.status == Status.NOT_SEPARABLE:
+            raise ValueError(f"{title} is not separable, so it has no hard margin. Give a finite C.")
+        self._keep(fit, X, counted, codes)
+        if fit.status != Status.CONVERGED:
+            self._warn(title, fit.fit_of(worst), "max_iter")
         return self
+
+    def _keep(self, fit: MulticlassFit, X: Any, counted: np.ndarray, codes: np.ndarray) -> None:
+        """Set scikit-learn's attributes, with room for any class that was left out for having no weight."""
+        count, fitted, (support, machines) = len(self.classes_), np.array(fit.classes), fit.machines()
+        present, (first, second) = np.isin(range(count), fitted), np.triu_indices(count, 1)
+        solved = present[first] & present[second]
+        sign = -1 if count == 2 else 1  # a pair's first class is positive, but with two classes the second is
+
+        self.support_ = counted[support].astype(np.int32)
+        self.support_vectors_ = np.empty((0, 0)) if self.kernel == "precomputed" else X[self.support_]
+        own = codes[self.support_, None]
+        self.n_support_ = np.bincount(own[:, 0], minlength=count).astype(np.int32)
+        columns = np.where(fitted[:-1] < own, fitted[:-1], fitted[1:] - 1)
+        dual = np.zeros((count - 1, len(support)))
+        np.put_along_axis(dual.T, columns, sign * machines.coefficients, axis=1)
+        self.dual_coef_ = type(X)(dual) if issparse(X) else dual
+        # Against a class without weight, the optimum is a constant.
+        self.intercept_ = 1.0 * present[first] - present[second]
+        self.intercept_[solved] = sign * machines.offsets
+        self._weights, self._monomials = None, machines.monomials
+        if machines.weights is not None:
+            spread = csr_array(
+                (np.full(solved.sum(), sign), np.arange(solved.sum()), np.r_[0, solved.cumsum()])
+            )
+            weights = spread @ machines.weights
+            self._weights = type(X)(weights) if issparse(X) and self.kernel == "linear" else weights
+
+        self.n_iter_, statuses = np.zeros((2, len(solved)), np.int32)
+        self.n_iter_[solved], statuses[solved] = np.maximum(fit.found.steps, 1), fit.statuses
+        self.status_ = np.array(list(Status), object)[statuses].tolist()
+        self.shape_fit_, self.fit_status_ = X.shape, int(fit.status != Status.CONVERGED)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        return tags
 
     def _sample_weights(self, sample_weight: Any, codes: np.ndarray) -> np.ndarray:
         given = 1 if sample_weight is None else sample_weight
@@ -156,6 +205,8 @@ class SVC(Adapter):
         return weights
 
     def _class_weights(self, y: np.ndarray) -> np.ndarray:
+        if self.class_weight is None:
+            return np.ones(len(self.classes_))
         weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
         for label, weight in zip(self.classes_.tolist(), weights):
             if not 0 < weight < np.inf:
@@ -167,8 +218,10 @@ class SVC(Adapter):
     @property
     def coef_(self) -> np.ndarray:
         check_is_fitted(self, "intercept_")
-        if self._weights is None:
+        if self._weights is None or self._monomials:
             raise AttributeError("coef_ exists only for a linear kernel.")
+        if issparse(self._weights):
+            return self._weights.copy()
         weights = self._weights.view()
         weights.flags.writeable = False  # a change would leave dual_coef_ describing another classifier
         return weights
@@ -178,72 +231,43 @@ class SVC(Adapter):
             return f"Raise {budget}, or scale the columns with StandardScaler."
         return result.advice
 
-    def _support_by_group(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """For a few classes at a time: their support, the pairs that they are in, and its coefficients."""
-        count = len(self.classes_)
-        first, second = np.triu_indices(count, 1)
-        codes = np.repeat(np.arange(count), self.n_support_)
-        size = max(GROUP_PAIRS // count, 1)
-        for group in np.unique(codes // size):
-            rows, pairs = codes // size == group, (first // size == group) | (second // size == group)
-            own, dual, i, j = codes[rows, None], self.dual_coef_[:, rows], first[pairs], second[pairs]
-            yield self.support_vectors_[rows], pairs, (own == i) * dual[j - 1].T + (own == j) * dual[i].T
-
-    def _pair_scores(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        """Each band of X's rows, and its scores with one row per pair of classes."""
-        kernel = check_kernel(self.kernel, self.support_vectors_, self._gamma, self.degree, self.coef0)
-        groups = list(self._support_by_group()) if self._weights is None else []
-        most = max(BAND_SCORES // len(self.intercept_), 1)
-        height = max((size for size in QUERIES if size <= most), default=most)  # which needs no padding
-        for band in gen_batches(len(X), height):
-            points = X[band]
-            scores = np.repeat(self.intercept_[:, None], len(points), axis=1)
-            if self._weights is not None:
-                scores += self._weights @ points.T
-            for support, pairs, coefficients in groups:
-                scores[pairs] += kernel.expansion(points, support, coefficients).T
-            yield band, scores
-
-    def _net(self, values: np.ndarray) -> np.ndarray:
-        """For each class, the sum over the pairs where it is first, less the sum where it is second."""
-        count = len(self.classes_)
-        net, start = np.zeros((count, values.shape[1])), 0
-        for code in range(count - 1):
-            against_later = values[start : start + count - 1 - code]
-            net[code] += against_later.sum(0)
-            net[code + 1 :] -= against_later
-            start += len(against_later)
-        return net
-
-    def _votes(self, first_wins: np.ndarray) -> np.ndarray:
-        """How many pairs each class wins. Class k is second in k pairs, and `_net` takes off its losses."""
-        return self._net(first_wins) + np.arange(len(self.classes_))[:, None]
-
-    def _against_the_rest(self, scores: np.ndarray) -> np.ndarray:
-        votes, sums = self._votes(scores >= 0), self._net(scores)  # scikit-learn gives 0 to the first class
-        return votes + sums / (3 * (abs(sums) + 1))  # within a third of a vote, so that it only breaks ties
+    def _pair_scores(self, X: Any) -> Iterator[np.ndarray]:
+        """For each band of X's rows, its scores with one row per pair of classes."""
+        support, kernel = self.support_vectors_, Kernel(name="precomputed")
+        if self._on_matrices:
+            X, support = _gram(self.kernel, X, support), np.arange(len(self.support_))
+        elif self.kernel == "precomputed":
+            X, support = check_matrix(X), self.support_
+        else:
+            kernel = check_kernel(self.kernel, support, self._gamma, self.degree, self.coef0)
+            if issparse(support) and (callable(self.kernel) or not sparse.is_worthwhile(support)):
+                support = _dense(support)
+        return Machines(
+            kernel=kernel,
+            support=support,
+            coefficients=_dense(self.dual_coef_).T,
+            counts=tuple(self.n_support_.tolist()) if len(self.classes_) > 2 else None,
+            offsets=self.intercept_,
+            weights=self._weights,
+            monomials=self._monomials,
+        ).scores(X)
 
     def _winners(self, scores: np.ndarray) -> np.ndarray:
         if len(self.classes_) == 2:
-            return scores[0] >= 0
+            return (scores[0] >= 0).astype(int)
         if self.break_ties:
-            return self._against_the_rest(scores).argmax(0)
-        return self._votes(scores > 0).argmax(0)  # LIBSVM gives 0 to the second class
+            return class_scores(scores, len(self.classes_)).argmax(0)
+        return votes(scores > 0, len(self.classes_)).argmax(0)  # LIBSVM gives 0 to the second class
 
     def decision_function(self, X: Any) -> np.ndarray:
-        X = self._checked(X)
-        by_class = self.decision_function_shape == "ovr" and len(self.classes_) > 2
-        result = np.empty((len(X), len(self.classes_ if by_class else self.intercept_)))
-        for band, scores in self._pair_scores(X):
-            result[band] = (self._against_the_rest(scores) if by_class else scores).T
-        return result[:, 0] if len(self.classes_) == 2 else result
+        bands, count = self._pair_scores(self._checked(X)), len(self.classes_)
+        by_class = self.decision_function_shape == "ovr" and count > 2
+        scores = np.concatenate([(class_scores(band, count) if by_class else band).T for band in bands])
+        return scores[:, 0] if count == 2 else scores
 
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "intercept_")
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError('break_ties must be False when decision_function_shape is "ovo".')
-        X = self._checked(X)
-        codes = np.empty(len(X), int)
-        for band, scores in self._pair_scores(X):
-            codes[band] = self._winners(scores)
-        return self.classes_[codes]
+        bands = self._pair_scores(self._checked(X))
+        return self.classes_[np.concatenate([self._winners(band) for band in bands])]

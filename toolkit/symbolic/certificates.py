@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from toolkit.checks import check_concrete
+from toolkit.checks import check_concrete, check_matrix, is_sparse
 from toolkit.dual.fit import Fit
 from toolkit.dual.optimum import ROUNDINGS, ExactProblem, Optimum
 from toolkit.exact import decimals, exact_witness, fraction
@@ -174,6 +174,8 @@ def certify(fit: Fit) -> Certificate:
     check_concrete(fit, "certify takes one fit, outside jit, vmap and grad.")
     if np.ndim(fit.status):
         raise ValueError("certify takes one fit. From a batch, pick one member.")
+    if is_sparse(fit.X):
+        fit = replace(fit, X=check_matrix(fit.X))
     if fit.kernel.name not in ("linear", "poly"):
         raise ValueError(f"The {fit.kernel.name} kernel has no exact fractions. Use a linear or poly kernel.")
     if fit.kernel.coef0 < 0:

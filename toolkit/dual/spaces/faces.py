@@ -30,7 +30,7 @@ class Base:
 
     def unit_step(self) -> Array:
         """The σ that is exact along the most curved coordinate."""
-        return 1 / jnp.maximum(self.diagonal.max(), self.least_curvature)
+        return 1 / jnp.maximum(abs(self.diagonal).max(), self.least_curvature)
 
     def unseen(self, primal: Array) -> Array:
         """The part outside the rows' span, which a Newton step leaves out."""

@@ -8,6 +8,7 @@ from jax import lax
 from jax.scipy.linalg import cho_solve
 
 from toolkit.dual.spaces.faces import Base, NewtonSystem, nth_true
+from toolkit.dual.spaces.lookup import OnDemand, Stored
 from toolkit.kernels import Kernel
 from toolkit.runtime import Array, pytree, static
 
@@ -22,6 +23,10 @@ RIDGE_ROUNDINGS, RIDGE_PER_ROW = 8, 0.25
 """The least ridge that keeps a singular K positive in spite of its rounding."""
 CACHED_ROWS = 128
 """A larger K fits the processor's fastest caches only in float32."""
+LEAST_SLOTS, MOST_SLOTS, CACHE_ENTRIES, SLOTS_PER_FEATURE = 256, 1024, 2**19, 16
+"""The cache of rows must be cleared for each problem, so it is large only if rows are short or dear."""
+SMALL_ROWS = 4096
+"""A problem of no more rows tends to have only a few hundred in its support."""
 PLAIN_STEPS, PLAIN_STEPS_PER_ROW = 150, 1 / 3
 """Plain steps get about the time of a few Newton steps."""
 
@@ -118,6 +123,12 @@ class Gram(_Kernelised):
     def scores(self, primal: Array) -> Array:
         return (self.K @ primal.astype(self.K.dtype)).astype(primal.dtype)
 
+    def lookup(self, unit: Array) -> Stored:
+        return Stored(self.K, unit)
+
+    def effect(self, rows: Array, u: Array) -> Array:
+        return u @ self.K[rows]
+
     def block(self, rows: Array) -> Array:
         return self.K if len(rows) == len(self.K) else self.K[rows[:, None], rows]
 
@@ -141,19 +152,27 @@ class Rows(_Kernelised):
     def quickened(self) -> "Rows":
         return replace(self, X=self.X.astype(jnp.float32), kernel=replace(self.kernel, eps=self.eps))
 
+    def lookup(self, unit: Array) -> OnDemand:
+        (rows, features), row = self.X.shape, self.kernel.rows_of(self.X.astype(jnp.float32))
+        slots = min(rows, MOST_SLOTS, max(LEAST_SLOTS, CACHE_ENTRIES // rows, SLOTS_PER_FEATURE * features))
+        return OnDemand(lambda i: unit.astype(jnp.float32) * row(i), slots, rows)
+
     def reversible(self) -> "Rows":
         return replace(self, skips_zeros=False)
 
-    def effect(self, rows: Array, u: Array, span: tuple[Array, Array] | None = None) -> Array:
-        """The scores that multipliers u on these rows give, at least to the rows in `span`."""
-        count = None
+    def effect(self, rows: Array | None, u: Array, first: Array = 0) -> Array:
+        """The scores that multipliers u on these rows, or on all, give to the rows from `first` on."""
+        rows, count = jnp.arange(len(u)) if rows is None else rows, None
         if self.skips_zeros:
             used, count = jnp.nonzero(u, size=len(u))[0], jnp.count_nonzero(u)
             rows, u = rows[used], jnp.where(jnp.arange(len(u)) < count, u[used], 0)
-        return self.kernel.times(self.X, rows, u, count, span) + self.constant * u.sum()
+        return (
+            self.kernel.times(self.X, self.X[rows], u, count, (first, self.count), len(self.X) <= SMALL_ROWS)
+            + self.constant * u.sum()
+        )
 
     def scores(self, primal: Array) -> Array:
-        return self.effect(self.X, primal, (0, self.count))
+        return self.effect(None, primal)
 
     def block(self, rows: Array) -> Array:
         return self.kernel.gram(self.X[rows], self.X[rows], self.constant.astype(self.X.dtype))

@@ -6,10 +6,10 @@ import sys
 from collections import defaultdict
 from statistics import geometric_mean
 
-from benchmarks import descent, interfaces, startup, svm
+from benchmarks import descent, estimator, interfaces, startup, svm
 from benchmarks.harness import Measure, measure
 
-GROUPS = descent.GROUPS | svm.GROUPS | interfaces.GROUPS | startup.GROUPS
+GROUPS = descent.GROUPS | svm.GROUPS | estimator.GROUPS | interfaces.GROUPS | startup.GROUPS
 
 
 def _line(side: Measure) -> str:
@@ -27,9 +27,7 @@ def main() -> int:
     if unknown := set(arguments.groups) - GROUPS.keys():
         parser.error(f"there is no group {unknown.pop()!r}")
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(
-        ["benchmarks.descent", "benchmarks.svm", "benchmarks.interfaces", "benchmarks.startup"]
-    )
+    context.set_forkserver_preload([name for name in sys.modules if name.startswith("benchmarks.")])
     disagreements = 0
     with context.Pool(1, maxtasksperchild=1) as pool:
         for group in arguments.groups or GROUPS:

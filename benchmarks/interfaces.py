@@ -1,4 +1,4 @@
-"""Small calls, the estimators, and growth with size."""
+"""Small calls, and growth with size."""
 
 import tempfile
 from collections.abc import Callable
@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 from sklearn import linear_model
-from sklearn.datasets import load_digits
 from sklearn.svm import SVC
 
 import toolkit as tk
@@ -27,21 +26,6 @@ def small(rng: Generator, method: str, rows: int) -> dict[str, Side]:
         "toolkit": Side(ours, lambda result: result.decision_function(X)),
         "scikit-learn": Side(lambda: peer.fit(X, signs), lambda model: model.decision_function(X)),
     }
-
-
-def estimator(rng: Generator, step: str) -> dict[str, Side]:
-    X, y = load_digits(return_X_y=True)
-    order = rng.permutation(len(X))
-    X, y = X[order], y[order]
-
-    def side(model: Any) -> Side:
-        if step == "fit":
-            return Side(lambda: model.fit(X, y), lambda model: model.decision_function(X))
-        model.fit(X, y)
-        return Side(lambda: model.predict(X))
-
-    pairwise = {"decision_function_shape": "ovo"}
-    return {"toolkit": side(tk.estimators.SVC(**pairwise)), "scikit-learn": side(SVC(**pairwise))}  # type: ignore[arg-type]
 
 
 def save_csv(folder: str, X: Any, signs: Any) -> Path:
@@ -82,10 +66,6 @@ GROUPS = {
             ("rbf", 500),
             ("rbf", 3000),
         ]
-    ],
-    "estimator": [
-        Case(f"SVC.{step} on digits", estimator, (step,), within_their_tolerance)
-        for step in ("fit", "predict")
     ],
     "growth": [
         Case(f"{work}, 50,000 × 20", growth, (work,), different_jobs)

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,14 @@ import sys, pandas, sklearn.svm
 table = pandas.read_csv(sys.argv[1])
 print(sklearn.svm.SVC(kernel="linear").fit(table.drop(columns="label"), table["label"]).coef_[0].tolist())
 """
+GRID_SEARCH = """
+from sklearn import datasets, model_selection, preprocessing
+from {} import SVC
+X, y = datasets.load_{}(return_X_y=True)
+grid = dict(C=[0.1, 1, 10, 100, 1000], gamma=[1e-4, 1e-3, 0.01, 0.1, 1])
+search = model_selection.GridSearchCV(SVC(), grid).fit(preprocessing.scale(X), y)
+print(search.cv_results_["mean_test_score"].tolist())
+"""
 TWO_FITS = """
 import numpy as np
 {}
@@ -35,18 +44,23 @@ print([{}.decision_function(X).tolist() for kernel in ("linear", "rbf")])
 """
 
 
+def _python(
+    folder: Any, first: bool, *arguments: Any, read: Any = lambda text: np.array(json.loads(text))
+) -> Side:
+    """A process that keeps its compiled code in `folder`, or for a `first` run in a new place each time."""
+
+    def call() -> str:
+        home = tempfile.mkdtemp(dir=folder.name) if first else folder.name
+        command = [sys.executable, "-c", *map(str, arguments)]
+        environment = os.environ | {"XDG_CACHE_HOME": home}
+        return subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
+
+    return Side(call, read)
+
+
 def process(rng: Generator, name: str, first: bool) -> dict[str, Side]:
     folder = tempfile.TemporaryDirectory()
-
-    def python(*arguments: Any, read: Any = lambda text: np.array(json.loads(text))) -> Side:
-        def call() -> str:
-            home = tempfile.mkdtemp(dir=folder.name) if first else folder.name
-            command = [sys.executable, "-c", *map(str, arguments)]
-            environment = os.environ | {"XDG_CACHE_HOME": home}
-            return subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
-
-        return Side(call, read)
-
+    python = partial(_python, folder, first)
     if name == "study":
         return {
             "toolkit": python(COMMAND, "study", "--out", Path(folder.name, "out"), read=str),
@@ -74,6 +88,15 @@ def process(rng: Generator, name: str, first: bool) -> dict[str, Side]:
             read=lambda text: np.array(json.loads(text)[0]["weights"]),
         ),
         "pandas and scikit-learn": python(FIT_A_FILE, path),
+    }
+
+
+def search(rng: Generator, name: str) -> dict[str, Side]:
+    """The warm time is that of a second run."""
+    folder = tempfile.TemporaryDirectory()
+    return {
+        side: _python(folder, False, GRID_SEARCH.format(module, name))
+        for side, module in [("toolkit", "toolkit.estimators"), ("scikit-learn", "sklearn.svm")]
     }
 
 
@@ -121,6 +144,10 @@ GROUPS = {
             ("study", "toolkit study", different_jobs),
         ]
         for run, first in RUNS.items()
+    ],
+    "search": [
+        Case(f"A 5 × 5 GridSearchCV on {name}, second run", search, (name,), within_their_tolerance)
+        for name in ("breast_cancer", "digits")
     ],
     "sizes": [
         Case("An RBF fit on 5,100 rows or more, after one on 5,000", new_size, (), different_jobs),

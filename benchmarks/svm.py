@@ -16,7 +16,7 @@ import toolkit as tk
 from benchmarks.harness import Case, Side, linear_data, no_worse
 
 
-def _onedal(**options: Any) -> Any:
+def onedal(**options: Any) -> Any:
     from sklearnex.svm import SVC
 
     return SVC(cache_size=2000, **options)
@@ -29,24 +29,25 @@ def clusters(rng: Generator, rows: int, features: int, flipped: float) -> tuple[
     )
 
 
-def _dual(X: Any, u: Any, gamma: float) -> float:
+def dual_objective(X: Any, u: Any, gamma: float) -> float:
     X, u = X[u != 0], u[u != 0]
     bands = np.array_split(np.arange(len(u)), len(u) // 1000 + 1)
     return sum(u[band] @ rbf_kernel(X[band], X, gamma=gamma) @ u for band in bands) / 2 - abs(u).sum()
 
 
 def _peer_dual(model: Any, gamma: float) -> float:
-    return _dual(model.support_vectors_, model.dual_coef_[0], gamma)
+    return dual_objective(model.support_vectors_, model.dual_coef_[0], gamma)
 
 
 def rbf(rng: Generator, rows: int, features: int, C: float, flipped: float) -> dict[str, Side]:
     X, y = clusters(rng, rows, features, flipped)
-    gamma, onedal = 1 / (features * X.var()), _onedal(C=C)
+    gamma, peer = 1 / (features * X.var()), onedal(C=C)
     return {
         "toolkit": Side(
-            lambda: tk.svm(X, y, C=C, kernel="rbf"), lambda fit: _dual(X, fit.alpha * fit.signs, gamma)
+            lambda: tk.svm(X, y, C=C, kernel="rbf"),
+            lambda fit: dual_objective(X, fit.alpha * fit.signs, gamma),
         ),
-        "oneDAL": Side(lambda: onedal.fit(X, y), lambda model: _peer_dual(model, gamma)),
+        "oneDAL": Side(lambda: peer.fit(X, y), lambda model: _peer_dual(model, gamma)),
         "LIBSVM": Side(lambda: SVC(C=C, cache_size=2000).fit(X, y), lambda model: _peer_dual(model, gamma)),
     }
 
@@ -60,7 +61,7 @@ def many(rng: Generator, kernel: str, tol: float | None) -> dict[str, Side]:
 
     def total(multipliers: Any) -> float:
         if kernel == "rbf":
-            return sum(_dual(x, u, 0.5) for x, u in zip(X, multipliers))
+            return sum(dual_objective(x, u, 0.5) for x, u in zip(X, multipliers))
         return (np.einsum("bi,bij->bj", multipliers, X) ** 2).sum() / 2 - abs(multipliers).sum()
 
     return {
@@ -114,7 +115,7 @@ def predict(rng: Generator, features: int) -> dict[str, Side]:
     train, queries = (X[:4000], y[:4000]), X[4000:]
     models = {
         "toolkit": tk.svm(*train, C=1, kernel="rbf"),
-        "oneDAL": _onedal().fit(*train),
+        "oneDAL": onedal().fit(*train),
         "LIBSVM": SVC().fit(*train),
     }
     return {name: Side(partial(model.decision_function, queries)) for name, model in models.items()}
@@ -141,9 +142,8 @@ GROUPS = {
             (rows, features, C, flipped),
             no_worse,
         )
-        for rows, features in [(10_000, 20), (10_000, 200), (30_000, 50)]
+        for rows, features, flipped in [(10_000, 20, 0.03), (10_000, 200, 0), (30_000, 50, 0.03)]
         for C in (1, 100)
-        for flipped in (0, 0.03)
     ],
     "svm-batch": [
         Case(f"1,000 {kernel} SVMs of 40 points, tol = {tol}", many, (kernel, tol), near if tol else no_worse)

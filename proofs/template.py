@@ -30,6 +30,7 @@ _COMMANDS = {
 }
 _COMMANDS |= {"∇": "nabla", "·": "cdot", "≤": "leq", "≥": "geq", "≠": "neq", "±": "pm"}
 _COMMANDS |= {"⌊": "lfloor", "⌋": "rfloor"}
+_DIGITS = str.maketrans("₁₂₃", "123")
 _LATEX = str.maketrans(
     {mark: f"\\{name} " for mark, name in _COMMANDS.items()}
     | {"‖": r"\|", "²": "^2", "⁺": "^+", "ᵀ": "^T", "′": "'", "−": "-", "½": r"\frac{1}{2}"}
@@ -115,9 +116,13 @@ def _plain(part: Any) -> str:
     return re.sub(r"\*\*2\b", "²", text).replace("**", "^").replace("*", " ").replace("-", "−")
 
 
+def _in_latex(text: str) -> str:
+    return re.sub("[₁₂₃]{2}", lambda both: f"_{{{both[0].translate(_DIGITS)}}}", text).translate(_LATEX)
+
+
 def _typeset(part: Any) -> str:
     if isinstance(part, str):
-        return part.translate(_LATEX)
+        return _in_latex(part)
     if part.is_Matrix:
         return r"\left(" + r",\; ".join(map(_typeset, part)) + r"\right)"
     return sp.latex(part, symbol_names={symbol: _typeset(symbol.name) for symbol in part.free_symbols})
@@ -149,7 +154,7 @@ def as_latex(theorem: Theorem, steps: list[Step]) -> str:
         rf"\paragraph{{Checked for.}} {theorem.scope}",
         rf"\paragraph{{Result.}} {VERDICTS[verdict(steps)]}.",
     ]
-    return "\n".join([*lines, ""]).translate(_LATEX)
+    return _in_latex("\n".join([*lines, ""]))
 
 
 def main(*theorems: Theorem) -> NoReturn:

@@ -229,7 +229,7 @@ class SVC(Adapter):
     def _advice(self, result: Classifier, budget: str) -> str:
         if result.status == Status.MAX_STEPS:  # the fit's own advice names keywords that only `tk.svm` has
             return f"Raise {budget}, or scale the columns with StandardScaler."
-        return result.advice
+        return result.advice.replace("scale=True", "scale the columns with StandardScaler")
 
     def _pair_scores(self, X: Any) -> Iterator[np.ndarray]:
         """For each band of X's rows, its scores with one row per pair of classes."""

@@ -249,3 +249,11 @@ def test_fit_loads_little_and_keeps_its_compiled_code(tmp_path):
 def test_fit_needs_no_cache_and_no_unicode_terminal(tmp_path):
     environment = {"XDG_CACHE_HOME": str(tmp_path / "t.csv"), "PYTHONIOENCODING": "ascii"}
     assert "CONVERGED" in process("fit t.csv --method perceptron", {"sklearn"}, **environment)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_scale_is_advised_and_gives_the_files_units(fit, method):
+    Path("pay.csv").write_text("pay,class\n51000,a\n52000,a\n53000,b\n54000,b\n")
+    (pair,) = fit(f"pay.csv --method {method} --scale --json")
+    assert 52_000 < -pair["offset"] / pair["weights"][0] < 53_000
+    assert method != "lms" or "Give --scale" in fit("pay.csv --method lms")

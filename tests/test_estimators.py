@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from sklearn import datasets, linear_model, svm
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -101,9 +102,31 @@ def test_the_perceptron_goes_one_against_the_rest_as_scikit_learns_does():
 
 
 def test_a_criterion_reaches_its_minimum():
-    model = CriterionClassifier(tk.criteria.least_squares, batch=True, max_epochs=10_000).fit(*T)
+    model = CriterionClassifier(tk.criteria.least_squares).fit(*T)
     line = linear_model.LinearRegression().fit(T[0], [-1, 1, 1, 1])
     np.testing.assert_allclose(model.decision_function(T[0]), line.predict(T[0]), atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore:'C' was deprecated:FutureWarning")
+def test_the_default_is_logistic_regression_on_raw_columns():
+    X, y = datasets.load_wine(return_X_y=True)
+    ours = CriterionClassifier(penalty=1 / len(X)).fit(X, y)
+    theirs = OneVsRestClassifier(linear_model.LogisticRegression(solver="newton-cholesky", tol=1e-12)).fit(
+        X, y
+    )
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-7)
+    with pytest.warns(ConvergenceWarning, match="no minimum.*penalty"):
+        assert CriterionClassifier().fit(X, y).score(X, y) == 1
+
+
+def test_a_kink_is_descended_and_gives_no_probabilities():
+    model = CriterionClassifier(tk.criteria.perceptron, scale=True).fit(*T)
+    np.testing.assert_array_equal(
+        model.coef_[0], tk.descend(tk.criteria.perceptron, *T, b=1, scale=True).weights
+    )
+    assert not hasattr(model, "predict_proba")
+    with pytest.raises(ValueError, match="kink"):
+        model.predict_proba(T[0])
 
 
 def test_an_svc_that_runs_out_of_steps_warns():

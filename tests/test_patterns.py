@@ -27,7 +27,7 @@ X, LABELS = [[1.0, 2], [2, 0], [-1, 1]], [1, -1, -1]
         (np.zeros((3, 2, 2)), LABELS, r"\(3, 2, 2\)"),
         (sparse.csr_array((3, 2_000_000_000)), LABELS, "past the limit"),
         (X, [1, -1], r"3 rows.*\(2,\)"),
-        (X, [1, 1, 1], "one class"),
+        (X, [2, 2, 2], "one class"),
         (X, [1, 2, 3], "3 classes"),
         (X, [1, np.nan, 1], "nan in row 1"),
         (X, ["a", np.nan, "a"], "nan in row 1"),

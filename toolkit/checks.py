@@ -206,6 +206,35 @@ def check_labels(labels: Any, rows: int, positive: Any = None) -> tuple[Array, C
     return np.where(array == classes[1], 1.0, -1.0), classes
 
 
+def check_data(X: Any, labels: Any, positive: Any = None) -> tuple[Array, Array, Classes]:
+    """X, the signs and the classes. Labels of ±1 name both classes, so one class or one pattern will do."""
+    given, X = X, check_matrix(X)
+    if is_traced(labels) or not _is_one_sign(labels):
+        return X, *check_labels(labels, len(X), positive)
+    signs = np.ravel(labels)
+    X = X.T if len(signs) == 1 and np.ndim(given) == 1 else X
+    both, classes = check_labels(np.r_[check_length(signs, len(X)), -1, 1], len(X) + 2, positive)
+    return X, both[:-2], classes
+
+
+def _is_one_sign(labels: Any) -> bool:
+    array = np.asarray(labels)
+    first = array.flat[0] if array.size and array.dtype.kind in "if" else 0
+    return abs(first) == 1 and bool((array == first).all())
+
+
+def check_penalty(penalty: Any) -> Array | None:
+    """None for a penalty that is known to be 0, so that it costs nothing."""
+    penalty = check_number(penalty, "penalty", zero=True)
+    return penalty if is_traced(penalty) or penalty else None
+
+
+def check_batch(batch: Any) -> bool | str:
+    if isinstance(batch, str) and batch == "mean":
+        return batch
+    return batch is not None and check_flag(batch, "batch", ' It may also be "mean".')
+
+
 def check_number(value: Any, name: str, *, zero: bool = False, infinite: bool = False) -> Array:
     """A positive number as a float, so that 1 and 1.0 share their compiled code."""
     if type(value) in (int, float) and 0 < value < LARGEST:

@@ -43,3 +43,8 @@ def least_squares(score: Array, b: Array, norm2: Array) -> Array:
 def logistic(score: Array, b: Array, norm2: Array) -> Array:
     """log(1 + exp(b − score)). With b = 0 it is the loss of logistic regression."""
     return jax.nn.softplus(b - score)
+
+
+def ridge(a: Array, penalty: Array) -> Array:
+    """λ‖w‖²/2, where a is (offset, w). It is not a criterion: `penalty=λ` adds it to each pattern's loss."""
+    return (penalty * a[1:] ** 2).sum() / 2

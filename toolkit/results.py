@@ -99,7 +99,7 @@ def as_printed(a: Array, X: Array | None) -> tuple[np.ndarray, int]:
     leads = ranked[:, -1] - ranked[:, -2]
     ties = leads <= noise * (abs(Y) @ abs(a).T).max(1)
     allowed = np.where(ties, np.inf, np.minimum(leads / 2, SCORE_ERROR * leads.max()))
-    clean = np.where((abs(a) <= noise * abs(a).max()) & (terms <= noise * terms.max()), 0, a)
+    clean = np.where((abs(a) <= noise * abs(a).max()) & (terms <= 0.1**DIGITS * abs(scores).max()), 0, a)
     for digits in range(DIGITS, ALL_DIGITS):
         rounded = np.reshape([float(f"{value:.{digits}g}") for value in clean.flat], a.shape)
         if (abs(Y @ (rounded - a).T).max(1) < allowed).all():

@@ -12,16 +12,16 @@ from jax import lax
 from toolkit.checks import (
     check_concrete,
     check_count,
+    check_data,
     check_directions,
-    check_labels,
-    check_matrix,
     check_number,
+    check_penalty,
     check_size,
     check_vector,
     check_weights,
     require,
 )
-from toolkit.criteria import Criterion
+from toolkit.criteria import Criterion, ridge
 from toolkit.descent.run import Run, values_at
 from toolkit.patterns import Patterns, sign_patterns
 from toolkit.runtime import Array, Boundary, as_argument, boundary, pytree, static
@@ -79,10 +79,9 @@ def _project(points: np.ndarray, origin: Array, directions: Array) -> tuple[np.n
 
 
 def _prepare(
-    criterion: Criterion, X: Array, labels: Any, b: Any, positive: Any, offset: bool, others: list[Any]
+    criterion: Criterion, X: Array, signs: Array, b: Any, offset: bool, others: list[Any]
 ) -> tuple[Boundary, Criterion, Patterns]:
     """The criterion and the patterns, ready for compiled code."""
-    signs, _ = check_labels(labels, len(X), positive)
     ready = as_argument(criterion, "criterion", (), (), ())
     call = boundary(X, signs, b, ready, *others)
     return call, ready, sign_patterns(call, X, signs, b, offset)
@@ -95,6 +94,7 @@ def evaluate(
     labels: Any,
     *,
     b: Any,
+    penalty: Any = 0,
     offset: bool = True,
     positive: Any = None,
 ) -> Array:
@@ -106,16 +106,17 @@ def evaluate(
         X: One row per pattern.
         labels: One label per row, of two classes.
         b: The target of the scores: a number, or one per row.
+        penalty: λ, which adds λ‖w‖² / 2 to each pattern's loss.
         offset, positive: As in the procedures.
 
     >>> X, labels = tk.datasets.three_patterns()
     >>> float(tk.evaluate(tk.criteria.least_squares, [0.5, 0.5, -1], X, labels, b=1))
     6.0
     """
-    X = check_matrix(X)
+    (X, signs, _), penalty = check_data(X, labels, positive), check_penalty(penalty)
     points, shape = check_weights(weights, X.shape[1] + 1)
-    call, ready, patterns = _prepare(criterion, X, labels, b, positive, offset, [points])
-    return values_at(call, ready, points, patterns).reshape(shape)[()]
+    call, ready, patterns = _prepare(criterion, X, signs, b, offset, [points, penalty])
+    return values_at(call, ready, points, patterns, penalty).reshape(shape)[()]
 
 
 def _sweep(criterion: Criterion, rows: Array, filled: Array | None, s: Array, t: Array) -> Array:
@@ -134,6 +135,21 @@ def _sweep(criterion: Criterion, rows: Array, filled: Array | None, s: Array, t:
     # The checkpoints keep the memory of a gradient, too, at that of one image.
     image = lax.fori_loop(0, count // unroll, jax.checkpoint(partial(add, unroll)), image)
     return lax.fori_loop(count - count % unroll, count, jax.checkpoint(partial(add, 1)), image)
+
+
+def _penalties(plane: Array, s: Array, t: Array, penalty: Array) -> Array:
+    """One pattern's penalty in each cell, a row at a time."""
+
+    def cell(s: Array, t: Array) -> Array:
+        return ridge(plane[0] + s * plane[1] + t * plane[2], penalty)
+
+    return lax.map(lambda t: jax.vmap(cell, (0, None))(s, t), t)
+
+
+def _penalty_of(run: Run) -> Array | None:
+    """On the user's weights. After `scale=True` that is one λ for each."""
+    penalty = run.problem.rule.penalty  # type: ignore[union-attr]
+    return penalty if penalty is None or run.scaling is None else penalty * run.scaling.spread**2
 
 
 def _check_runs(around: Any, width: int) -> tuple[list[Run], np.ndarray]:
@@ -218,6 +234,7 @@ def landscape(
     labels: Any,
     *,
     b: Any = None,
+    penalty: Any = None,
     around: Run | Sequence[Run] | None = None,
     axes: tuple[int, int] | None = None,
     origin: Any = None,
@@ -233,14 +250,16 @@ def landscape(
     `extent` is the range of (s, t), as (left, right, bottom, top) or one half-width. The default is the
     slice along a₁ and a₂ through 0.
 
-    `around`, one run or several, supplies what is not given: b, `offset`, `positive`, the plane that lies
-    closest to their paths, and an extent that holds them. The plane goes through the last run's result.
+    `around`, one run or several, supplies what is not given: b, `penalty`, `offset`, `positive`, the plane
+    that lies closest to their paths, and an extent that holds them. The plane goes through the last run's
+    result.
 
     Args:
         criterion: One pattern's loss, as a JAX function of its score, b and ‖y‖².
         X: One row per pattern.
         labels: One label per row, of two classes.
         b: The target of the scores: a number, or one per row.
+        penalty: λ, which adds λ‖w‖² / 2 to each pattern's loss.
         around: A run or several, to frame.
         axes, origin, directions: The plane.
         extent, resolution: Its range, and the cells along each side.
@@ -250,7 +269,7 @@ def landscape(
     >>> tk.landscape(tk.criteria.misclassified, X, labels, b=0, resolution=2).values.tolist()
     [[1.0, 3.0], [0.0, 2.0]]
     """
-    X = check_matrix(X)
+    X = check_data(X, labels)[0]
     width = X.shape[1] + 1
     runs, visited = ([], None) if around is None else _check_runs(around, width)
     problems = [run.problem for run in runs if run.problem is not None]
@@ -261,6 +280,9 @@ def landscape(
     offset = _agreed("offset", [problem.offset for problem in problems], offset) in (None, True)
     if not boundary(labels).traced:
         positive = _agreed("positive", [run.classes[1] for run in runs], positive)
+    signs = check_data(X, labels, positive)[1]
+    penalties = [_penalty_of(run) for run in runs if run.problem is not None]
+    penalty = _agreed("penalty", penalties) if penalty is None else check_penalty(penalty)
     resolution = check_count(resolution, "resolution", least=2)
     check_size(resolution, resolution, "The landscape")
 
@@ -268,7 +290,7 @@ def landscape(
     if extent is None and visited is not None and not boundary(origin, directions).traced:
         extent = _frame(_project(visited, origin, directions)[0])
     extent = _check_extent(REACH if extent is None else extent)
-    call, ready, patterns = _prepare(criterion, X, labels, b, positive, offset, [origin, directions, extent])
+    call, ready, patterns = _prepare(criterion, X, signs, b, offset, [origin, directions, extent, penalty])
 
     xp, count = call.xp, len(X)
     s, t = (xp.linspace(*ends, resolution, dtype=call.dtype) for ends in extent.reshape(2, 2))
@@ -281,6 +303,8 @@ def landscape(
     values = call.run(
         _sweep, ready, padded, patterns.filled, s, t, parallel_work=CELL_WORK * count * resolution**2
     )
+    if penalty is not None:
+        values = values + count * call.run(_penalties, plane, s, t, penalty)
     return Landscape(
         values=xp.array(values),
         surplus=scores - rows[:, 3:4] * xp.eye(1, 3, dtype=call.dtype),

@@ -101,3 +101,10 @@ def test_traced_calls_agree(x64, train):
 
 def test_the_pocket_counts_ties_as_on_paper():
     assert tk.pocket([-0.6, 0.2, -0.1, -0.8], [1, 1, -1, -1]).errors == 1
+
+
+def test_winnows_default_converges_where_a_separator_exists():
+    for seed in range(40):
+        grid = np.random.default_rng(seed).integers(0, 5, (60, 3))
+        assert tk.winnow(grid, grid @ [2, -3, 4] > 6).status == Status.CONVERGED
+    assert tk.winnow(*APART, b=1000).status == Status.CONVERGED

@@ -102,3 +102,8 @@ def test_the_gradient_matches_differences(x64, rows):
 
 def test_ho_kashyaps_criterion_falls():
     assert (np.diff(tk.ho_kashyap(*tk.datasets.pair(2, 4)).values) < 0).all()
+
+
+def test_without_an_offset_the_verdict_is_about_the_origin():
+    run = tk.ho_kashyap([[1, 0], [2, 0], [3, 1], [4, 1]], [0, 1, 0, 1], offset=False)
+    assert (run.status, "through the origin" in run.advice) == (Status.NOT_SEPARABLE, True)

@@ -3,35 +3,22 @@
 Algorithm numbers are those of Duda, Hart and Stork, chapter 5. `Options` lists the shared keywords.
 """
 
+from dataclasses import replace
 from typing import Any, Unpack
 
 import jax.numpy as jnp
 
 from toolkit import criteria, schedules
-from toolkit.checks import check_matrix, check_number, check_size
+from toolkit.checks import check_number, check_penalty
 from toolkit.criteria import Criterion
 from toolkit.descent.loop import Derived
+from toolkit.descent.losses import curvature, slope
+from toolkit.descent.newton import Newton
 from toolkit.descent.procedure import Options, run_rule
-from toolkit.descent.rules import (
-    ErrorCorrecting,
-    Evaluation,
-    Minimiser,
-    Visit,
-    curvature,
-    factoring_work,
-    slope,
-)
+from toolkit.descent.rules import AnyCriterion, ErrorCorrecting, Minimiser, Visit
 from toolkit.descent.run import Run
 from toolkit.patterns import Patterns
 from toolkit.runtime import Array, boundary, pytree
-
-
-@pytree
-class AnyCriterion(Minimiser):
-    """A zero gradient is no minimum where the criterion is blind to a mistake."""
-
-    def reached(self, at: Evaluation, threshold: Any) -> Array:
-        return super().reached(at, threshold) & ~jnp.any(at.errors & (at.slopes == 0))
 
 
 @pytree
@@ -40,8 +27,9 @@ class OptimalStep(AnyCriterion):
 
     def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
         Y, scores, b, norm2, *_ = visit
-        gradient = slope(self.criterion, scores, b, norm2) @ Y
+        gradient = self.gradient(patterns, a, slope(self.criterion, scores, b, norm2))
         along = curvature(self.criterion, scores, b, norm2) @ (Y @ gradient) ** 2
+        along += 2 * self.penalty_at(gradient, patterns.count)  # as for any quadratic form
         rate = jnp.where(along > 0, gradient @ gradient / jnp.where(along > 0, along, 1), 0)
         return super().step(patterns, a, memory, visit._replace(rate=rate))
 
@@ -52,8 +40,9 @@ def descend(
     labels: Any,
     *,
     b: Any,
+    penalty: Any = 0,
     rate: Any = None,
-    batch: bool | None = None,
+    batch: bool | str | None = None,
     **options: Unpack[Options],
 ) -> Run:
     """Algorithm 1, gradient descent on any criterion: a ← a − η(k) ∇J(a).
@@ -66,25 +55,36 @@ def descend(
         X: One row per pattern.
         labels: One label per row, of two classes.
         b: The target of the scores: a number, or one per row.
+        penalty: λ, which adds λ‖w‖² / 2 to each pattern's loss.
         rate: η: a number, a JAX function of k, or "optimal".
-        batch: Whether to step on all the patterns at once.
-        options: Any of `start`, `max_epochs`, `tol`, `offset`, `record`, `positive`, `order` and `seed`.
+        batch: True to step on the sum over all the patterns, or "mean" on their mean.
+        options: Any of `start`, `scale`, `max_epochs`, `max_corrections`, `tol`, `offset`, `record`,
+            `positive`, `order` and `seed`.
 
     >>> X, labels = tk.datasets.three_patterns()
     >>> tk.descend(tk.criteria.perceptron, X, labels, b=0, rate=1).a.tolist()
     [1.0, -2.0, 0.5]
     """
     name = f"Descent on {getattr(criterion, '__name__', 'a criterion')}"
+    penalty = check_penalty(penalty)
     if not (isinstance(rate, str) and rate == "optimal"):
-        rule = AnyCriterion(criterion=criterion, batch=bool(batch))
+        rule = AnyCriterion(criterion=criterion, penalty=penalty, batch=batch or False)
         return run_rule(name, rule, X, labels, b, Derived() if rate is None else rate, **options)
     if batch is False:
         raise ValueError('rate="optimal" is a batch step, so batch cannot be False.')
-    return run_rule(name, OptimalStep(criterion=criterion, batch=True), X, labels, b, 1, **options)
+    return run_rule(
+        name, OptimalStep(criterion=criterion, penalty=penalty, batch=True), X, labels, b, 1, **options
+    )
 
 
 def relaxation(
-    X: Any, labels: Any, *, b: Any = 1, rate: Any = None, batch: bool = False, **options: Unpack[Options]
+    X: Any,
+    labels: Any,
+    *,
+    b: Any = 1,
+    rate: Any = None,
+    batch: bool | str = False,
+    **options: Unpack[Options],
 ) -> Run:
     """Algorithm 9, or 8 with `batch=True`: a ← a + η (b − a·y) y / ‖y‖², for each y with a·y ≤ b.
 
@@ -95,8 +95,9 @@ def relaxation(
         labels: One label per row, of two classes.
         b: The target of the scores: a number, or one per row.
         rate: η: a number, or a JAX function of k, which counts from 1.
-        batch: Whether to step on all the patterns at once.
-        options: Any of `start`, `max_epochs`, `tol`, `offset`, `record`, `positive`, `order` and `seed`.
+        batch: True to step on the sum over all the patterns, or "mean" on their mean.
+        options: Any of `start`, `scale`, `max_epochs`, `max_corrections`, `tol`, `offset`, `record`,
+            `positive`, `order` and `seed`.
 
     >>> X, labels = tk.datasets.three_patterns()
     >>> tk.relaxation(X, labels).a.round(4).tolist()
@@ -114,7 +115,7 @@ def lms(
     *,
     b: Any = 1,
     rate: Any = None,
-    batch: bool = False,
+    batch: bool | str = False,
     threshold: float | None = None,
     **options: Unpack[Options],
 ) -> Run:
@@ -128,9 +129,10 @@ def lms(
         labels: One label per row, of two classes.
         b: The target of the scores: a number, or one per row.
         rate: η: a number, or a JAX function of k, which counts from 1.
-        batch: Whether to step on all the patterns at once.
+        batch: True to step on the sum over all the patterns, or "mean" on their mean.
         threshold: The step length below which to stop.
-        options: Any of `start`, `max_epochs`, `tol`, `offset`, `record`, `positive`, `order` and `seed`.
+        options: Any of `start`, `scale`, `max_epochs`, `max_corrections`, `tol`, `offset`, `record`,
+            `positive`, `order` and `seed`.
 
     >>> X, labels = tk.datasets.three_patterns()
     >>> tk.lms(X, labels, rate=0.5).weights.round(4).tolist()
@@ -142,64 +144,54 @@ def lms(
     return run_rule("Batch LMS" if batch else "LMS", rule, X, labels, b, rate, shortest, **options)
 
 
-@pytree
-class Newton(AnyCriterion):
-    is_gradient_step = False
-
-    def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
-        Y, scores, b, norm2, *_ = visit
-        gradient = slope(self.criterion, scores, b, norm2) @ Y
-        hessian = Y.T * curvature(self.criterion, scores, b, norm2) @ Y
-        # Scaled to a unit diagonal, so that a column in small units is not taken for a null direction.
-        diagonal = abs(jnp.diag(hessian))
-        scale = jnp.where(diagonal > 0, diagonal, 1) ** -0.5
-        inverse = jnp.linalg.pinv(
-            hessian * scale * scale[:, None], jnp.finfo(a.dtype).eps * len(a), hermitian=True
-        )
-        return a - visit.rate * scale * (inverse @ (scale * gradient)), memory, visit.rate
-
-    def step_work(self, rows: int, width: int) -> int:
-        return factoring_work(rows, width)
-
-
 def newton(
-    criterion: Criterion, X: Any, labels: Any, *, b: Any, rate: Any = 1, **options: Unpack[Options]
+    criterion: Criterion,
+    X: Any,
+    labels: Any,
+    *,
+    b: Any,
+    penalty: Any = 0,
+    rate: Any = 1,
+    **options: Unpack[Options],
 ) -> Run:
     """Algorithm 2, Newton descent on a smooth criterion: a ← a − η H⁻¹ ∇J(a).
+
+    A step that would go uphill is shortened, so it reaches the minimum of a convex criterion on columns of
+    any scale. Where there is no minimum, as for the logistic loss on separable classes, it is DIVERGED.
 
     Args:
         criterion: One pattern's loss, as a JAX function of its score, b and ‖y‖².
         X: One row per pattern.
         labels: One label per row, of two classes.
         b: The target of the scores: a number, or one per row.
-        rate: η: a number, or a JAX function of k, which counts from 1.
-        options: Any of `start`, `max_epochs`, `tol`, `offset`, `record`, `positive`, `order` and `seed`.
+        penalty: λ, to minimise the mean loss plus λ‖w‖² / 2.
+        rate: The longest η: a number, or a JAX function of k, which counts from 1.
+        options: Any of `start`, `scale`, `max_epochs`, `max_corrections`, `tol`, `offset`, `record`,
+            `positive`, `order` and `seed`.
 
     >>> tk.newton(tk.criteria.logistic, [0, 1, 2, 3], [0, 1, 0, 1], b=0).a.round(3).tolist()
     [-1.362, 0.908]
     """
-    width = check_matrix(X).shape[1] + 1
-    check_size(width, width, "The Hessian")
     name = f"Newton descent on {getattr(criterion, '__name__', 'a criterion')}"
-    return run_rule(name, Newton(criterion=criterion, batch=True), X, labels, b, rate, **options)
+    rule = Newton(criterion=criterion, penalty=check_penalty(penalty))
+    return run_rule(name, rule, X, labels, b, rate, **options)
 
 
-@pytree
-class Pegasos(Minimiser):
-    is_gradient_step = False
-    penalty: Array
+def logistic(X: Any, labels: Any, *, penalty: Any = 0, **options: Unpack[Options]) -> Run:
+    """Logistic regression: `newton` on log(1 + exp(−score)). scikit-learn's C is 1 / (nλ).
 
-    def corrects(self, visit: Visit) -> Array:
-        return jnp.array(True)
+    Args:
+        X: One row per pattern.
+        labels: One label per row, of two classes.
+        penalty: λ, to minimise the mean loss plus λ‖w‖² / 2. Separable classes need one.
+        options: Any of `start`, `scale`, `max_epochs`, `max_corrections`, `tol`, `offset`, `record`,
+            `positive`, `order` and `seed`.
 
-    def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
-        return super().step(patterns, a - visit.rate * self._pull(a), memory, visit)
-
-    def _pull(self, a: Array) -> Array:
-        return jnp.where(jnp.arange(len(a)) > 0, self.penalty * a, 0)
-
-    def gradient(self, at: Evaluation) -> Array:
-        return super().gradient(at) + at.patterns.count * self._pull(at.a)
+    >>> tk.logistic([0, 1, 2, 3], [0, 1, 0, 1]).predict_proba([3]).round(3).tolist()
+    [[0.204, 0.796]]
+    """
+    run = newton(criteria.logistic, X, labels, b=0, penalty=penalty, **options)
+    return replace(run, name="Logistic regression")
 
 
 def pegasos(
@@ -217,7 +209,8 @@ def pegasos(
         penalty: λ.
         b: The target of the scores: a number, or one per row.
         rate: η: a number, or a JAX function of k, which counts from 1.
-        options: Any of `start`, `max_epochs`, `tol`, `offset`, `record`, `positive`, `order` and `seed`.
+        options: Any of `start`, `scale`, `max_epochs`, `max_corrections`, `tol`, `offset`, `record`,
+            `positive`, `order` and `seed`.
 
     >>> X, labels = tk.datasets.three_patterns()
     >>> tk.pegasos(X, labels, penalty=0.1).predict(X).tolist()
@@ -226,5 +219,5 @@ def pegasos(
     penalty = check_number(penalty, "penalty")
     if rate is None:
         rate = schedules.inverse_sqrt(1 / boundary(penalty).xp.maximum(penalty, 1))
-    rule = Pegasos(criterion=criteria.perceptron, penalty=penalty)
+    rule = Minimiser(criterion=criteria.perceptron, penalty=penalty)
     return run_rule("Pegasos", rule, X, labels, b, rate, **options)

@@ -7,11 +7,20 @@ import numpy as np
 
 from toolkit.algorithms.perceptrons import perceptron
 from toolkit.algorithms.squares import least_squares
-from toolkit.checks import check_classes, check_concrete, check_matrix, check_number, check_size, column_names
+from toolkit.checks import (
+    check_classes,
+    check_concrete,
+    check_flag,
+    check_matrix,
+    check_number,
+    check_size,
+    column_names,
+)
 from toolkit.descent.run import Run
 from toolkit.patterns import is_error, score_rounding
 from toolkit.results import Classifier, Status, first_status, linear_scores, signed_distance
 from toolkit.runtime import Array, boundary, pytree
+from toolkit.scaling import standardising
 
 
 @pytree
@@ -65,6 +74,7 @@ def linear_machine(
     rate: Any = 1,
     max_epochs: int = 1000,
     offset: bool = True,
+    scale: bool = False,
 ) -> LinearMachine:
     """A classifier for any number of classes.
 
@@ -76,7 +86,7 @@ def linear_machine(
         X: One row per pattern.
         labels: One label per row.
         method: "kesler" or "least_squares".
-        b, rate, max_epochs, offset: As in `perceptron`.
+        b, rate, max_epochs, offset, scale: As in `perceptron`.
 
     >>> tk.linear_machine([0, 1, 2], ["a", "b", "c"]).predict([0, 1, 2]).tolist()
     ['a', 'b', 'c']
@@ -89,13 +99,16 @@ def linear_machine(
     own = given[:, None] == np.array(classes, given.dtype)
     call = boundary(X, b, rate)
     xp, Y = call.xp, call.pad(X, len(X), X.shape[1] + 1, first=float(offset))
+    scaling = standardising(X, offset) if check_flag(scale, "scale") else None
+    X = X if scaling is None else scaling.rows(X)
     if method == "kesler":
+        trained = call.pad(X, *Y.shape, first=float(offset))
         check_size(len(X) * (len(classes) - 1), len(classes) * Y.shape[1], "Kesler's construction")
         rows, rivals = np.nonzero(~own)
         blocks = own[rows] - np.eye(len(classes))[rivals]
         # Every pattern must score above b. Negating every other one lets them pass as two classes.
         signs = np.resize([1, -1], len(rows))
-        patterns = ((signs[:, None] * blocks)[:, :, None] * Y[rows, None]).reshape(len(rows), -1)
+        patterns = ((signs[:, None] * blocks)[:, :, None] * trained[rows, None]).reshape(len(rows), -1)
         run = perceptron(
             patterns, signs, b=check_number(b, "b", zero=True), rate=rate, max_epochs=max_epochs, offset=False
         )
@@ -105,6 +118,7 @@ def linear_machine(
         run, a = None, xp.stack([fit.a for fit in fits])
         statuses = xp.asarray([fit.status for fit in fits])
         status = first_status(call, *(((statuses == each).any(), each) for each in reversed(Status)))
+    a = a if scaling is None else scaling.to_user(a)
     scores = call.matmul(Y, a.T)
     leads = (scores * own).sum(1) - xp.where(own, -np.inf, scores).max(1)
     errors = is_error(leads, score_rounding(call, Y, a.T).max(1)).sum()

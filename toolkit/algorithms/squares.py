@@ -10,8 +10,9 @@ import jax.numpy as jnp
 from jax import lax
 
 from toolkit import criteria
-from toolkit.checks import check_labels, check_matrix, check_number, check_vector, require
+from toolkit.checks import check_data, check_number, check_penalty, check_vector, require
 from toolkit.criteria import Criterion
+from toolkit.descent.newton import Newton
 from toolkit.descent.procedure import Options, run_rule
 from toolkit.descent.rules import (
     SUM_ROUNDINGS,
@@ -37,9 +38,14 @@ BALANCE_ROUNDINGS = 64
 """How closely the weighted patterns of a witness must cancel. An ordinary call then confirms it."""
 
 
-@jax.custom_jvp
 def pseudoinverse(Y: Array) -> Array:
     """Y⁺, with the rank decided on centred and scaled columns, so that shifted data lose no direction."""
+    return _inverse_and_bases(Y)[0]
+
+
+@jax.custom_jvp
+def _inverse_and_bases(Y: Array) -> tuple[Array, Array, Array]:
+    """Y⁺, and orthonormal bases of the spans of Y's columns and of its rows."""
     first = Y[:, 0]
     centre = (first @ Y / jnp.maximum(first @ first, 1)).at[0].set(0)
     centred = Y - first[:, None] * centre
@@ -56,57 +62,79 @@ def pseudoinverse(Y: Array) -> Array:
     basis = (
         jnp.linalg.qr(directions.T * scale[:, None] + centre[:, None] * directions[:, 0] * scale[0])[0] * kept
     )
-    return jnp.where(kept.sum() == (size > 0).sum(), inverse, basis @ (basis.T @ inverse))
+    return jnp.where(kept.sum() == (size > 0).sum(), inverse, basis @ (basis.T @ inverse)), left * kept, basis
 
 
-@pseudoinverse.defjvp
+def _outside(basis: Array, vectors: Array) -> Array:
+    """The part of each vector that the basis does not span. The second pass removes the first's rounding."""
+    for _ in range(2):
+        vectors -= basis @ (basis.T @ vectors)
+    return vectors
+
+
+@_inverse_and_bases.defjvp
 @precise
-def _pseudoinverse_tangent(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
-    """Golub and Pereyra's formula, which holds while the rank stays the same."""
-    (Y,), (dY,), P = primals, tangents, pseudoinverse(*primals)
-    misfit, unspanned = dY.T - (dY.T @ Y) @ P, dY.T - (P @ Y) @ dY.T
-    return P, -(P @ dY) @ P + (P @ P.T) @ misfit + (unspanned @ P.T) @ P
+def _tangents(primals: tuple[Array], tangents: tuple[Array]) -> tuple[tuple[Array, ...], tuple[Array, ...]]:
+    """Golub and Pereyra's formula, which holds while the rank stays the same.
+
+    It projects with the bases, since on shifted columns the products YY⁺ and Y⁺Y lose their digits.
+    """
+    (dY,), (P, columns, rows) = tangents, _inverse_and_bases(*primals)
+    misfit, unspanned = _outside(columns, dY), _outside(rows, dY.T)
+    dP = sum(map(jnp.linalg.multi_dot, ([-P, dY, P], [P, P.T, misfit.T], [unspanned, P.T, P])))
+    return (P, columns, rows), (dP, misfit @ (P @ columns), unspanned @ (P.T @ rows))
 
 
 @pytree
 class Pseudoinverse(Minimiser):
     is_gradient_step = False
+    solves = True
 
     def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
         inverse = pseudoinverse(patterns.Y)
         rounding = SUM_ROUNDINGS * jnp.finfo(a.dtype).eps * abs(inverse) @ abs(patterns.b)
         return snap(inverse @ patterns.b, 0.0, rounding), memory, visit.rate
 
-    def gradient_rounding(self, at: Evaluation) -> Array:
-        # On shifted data even the exact solution, rounded, leaves this much gradient.
-        terms = abs(at.slopes) + abs(at.patterns.Y) @ abs(at.a)
-        return super().gradient_rounding(at._replace(slopes=terms))
+    def has_stalled(self, travelled: Array, first_travelled: Array, tol: Array) -> Array:
+        return True  # a second step would be the same
 
     def step_work(self, rows: int, width: int) -> int:
         return factoring_work(rows, width)
 
 
 def least_squares(
-    X: Any, labels: Any, *, b: Any = 1, offset: bool = True, positive: Any = None, record: bool | None = None
+    X: Any,
+    labels: Any,
+    *,
+    b: Any = 1,
+    penalty: Any = 0,
+    offset: bool = True,
+    scale: bool = False,
+    positive: Any = None,
+    record: bool | None = None,
 ) -> Run:
     """a = Y⁺b, the shortest a that minimises ‖Ya − b‖², Eq. 47.
 
     b="fisher" sets each target to n over the size of the row's class, which gives Fisher's discriminant.
+    With a penalty it is ridge regression, where scikit-learn's alpha is nλ/2.
 
     Args:
         X: One row per pattern.
         labels: One label per row, of two classes.
         b: The target of the scores: a number, one per row, or "fisher".
-        offset, positive, record: As in `Options`.
+        penalty: λ, to minimise the mean squared error plus λ‖w‖² / 2.
+        offset, scale, positive, record: As in `Options`.
 
     >>> tk.least_squares([10, 20, 30, 40], [0, 0, 1, 1]).a.round(6).tolist()
     [-2.0, 0.08]
     """
     if isinstance(b, str) and b == "fisher":
-        signs, _ = check_labels(labels, len(check_matrix(X)), positive)
+        signs = check_data(X, labels, positive)[1]
         b = 2 * len(signs) / (len(signs) + signs * signs.sum())
-    rule = Pseudoinverse(criterion=criteria.least_squares, batch=True)
-    options: Options = {"offset": offset, "positive": positive, "record": record, "max_epochs": 1}
+    options: Options = {"offset": offset, "scale": scale, "positive": positive, "record": record}
+    rule: Rule = Newton(criterion=criteria.least_squares, penalty=check_penalty(penalty))
+    if rule.penalty is None:
+        rule, options["max_epochs"] = Pseudoinverse(criterion=criteria.least_squares, batch=True), 1
     return run_rule("Least squares", rule, X, labels, b, 1, **options)
 
 
@@ -142,6 +170,10 @@ class Targets(NamedTuple):
 class HoKashyap(Rule):
     is_gradient_step = False
     descent: bool = static()
+
+    @property
+    def solves(self) -> bool:  # type: ignore[override]
+        return not self.descent
 
     @property
     def shown_criterion(self) -> Criterion:
@@ -188,7 +220,8 @@ def ho_kashyap(
         b: The first targets, which must be positive.
         rate: η: a number, or a JAX function of k, which counts from 1.
         descent: Whether to use Algorithm 12.
-        options: Any of `start`, `max_epochs`, `tol`, `offset`, `record`, `positive`, `order` and `seed`.
+        options: Any of `start`, `scale`, `max_epochs`, `max_corrections`, `tol`, `offset`, `record`,
+            `positive`, `order` and `seed`.
 
     >>> X, labels = [[0, 0], [2, 2], [0, 2], [2, 0]], [1, 1, -1, -1]
     >>> tk.ho_kashyap(X, labels).witness.round(6).tolist()
@@ -199,7 +232,7 @@ def ho_kashyap(
         require(
             check_number(rate, "rate") <= 1, lambda: f"rate must be at most 1 for Ho-Kashyap, not {rate!r}."
         )
-    b = check_vector(b, "b", len(check_matrix(X)), "one per row, or a single number", scalar=True)
+    b = check_vector(b, "b", len(check_data(X, labels)[0]), "one per row, or a single number", scalar=True)
     require(b.min() > 0, lambda: f"b must be positive for Ho-Kashyap, not {b.min():g}.")
     options.setdefault("max_epochs", 100_000)
     rule = HoKashyap(criterion=criteria.least_squares, batch=True, descent=descent)

@@ -3,14 +3,14 @@
 from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 
-_DESCENT = ("rate", "b", "batch", "max_epochs", "tol", "seed", "steps")
+_DESCENT = ("rate", "b", "batch", "max_epochs", "tol", "seed", "scale", "steps")
 METHODS = {
-    "svm": ("C", "kernel", "gamma", "degree", "coef0", "penalize_offset", "max_steps", "tol"),
+    "svm": ("C", "kernel", "gamma", "degree", "coef0", "penalize_offset", "max_steps", "tol", "scale"),
     "perceptron": _DESCENT,
     "relaxation": _DESCENT,
     "lms": (*_DESCENT, "threshold"),
-    "least-squares": ("b", "steps"),
-    "ho-kashyap": ("rate", "b", "max_epochs", "steps"),
+    "least-squares": ("b", "scale", "steps"),
+    "ho-kashyap": ("rate", "b", "max_epochs", "scale", "steps"),
 }
 """Each method's options. Apart from `steps`, they are keywords of the function of the same name."""
 
@@ -38,6 +38,9 @@ def add_fit_options(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("method").add_argument
     add("--method", choices=METHODS, default="svm", help="default: svm")
+    add(
+        "--scale", action="store_true", default=None, help="standardise the columns; results keep their units"
+    )
     add("--tol", type=float, help="the stopping tolerance")
 
     add = parser.add_argument_group("svm").add_argument

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,13 +11,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from toolkit.cli.options import METHODS
 from toolkit.files.data import Data
+from toolkit.patterns import TIE_ROUNDINGS
 from toolkit.results import Status
 from toolkit.tables import Table, counted, listing
 
 LISTED = 50
 """A longer list of rows is cut short in the text. JSON holds all of them."""
+
+
+_AS_OPTIONS = {
+    "Raise it": "Raise --max-epochs",
+    "Raise the budget": "Raise --max-epochs",
+    "tk.separable(X, labels)": "--method svm",
+    "scale=True": "--scale",
+    "batch=True": "--batch",
+}
 
 
 def flag(name: str) -> str:
@@ -77,11 +87,11 @@ class Report(NamedTuple):
         if status == Status.NOT_SEPARABLE:
             remedy = "--C 1" if method == "svm" else "--method svm --C 1"
             return f"No hyperplane separates the classes. For a soft margin give --C, as in {remedy}."
-        if status == Status.MAX_STEPS:
-            budget = "--max-epochs" if "max_epochs" in METHODS[method] else "--max-steps"
-            check = ", or ask --method svm whether a separator exists" * (method not in ("svm", "lms"))
-            return f"The budget ran out, which proves nothing. Raise {budget}{check}."
-        return pair.result.advice
+        if status == Status.MAX_STEPS and method == "svm":
+            return "The budget ran out, which proves nothing. Raise --max-steps."
+        return re.sub(
+            "|".join(map(re.escape, _AS_OPTIONS)), lambda found: _AS_OPTIONS[found[0]], pair.result.advice
+        )
 
     def _steps(self, pair: Pair) -> Table:
         table = pair.result.table(self.names)
@@ -95,12 +105,14 @@ class Report(NamedTuple):
         yield f"witness: these weighted means of rows are the same point{space}"
         for label in pair.result.classes:
             own = self.data.labels[rows] == label
-            terms = (
+            parts = (
                 f"{weight:.6g} × row {row}" for weight, row in zip(weights[own], self.data.rows[rows[own]])
             )
-            yield f"  {label}: {listing(terms, LISTED)}"
+            yield f"  {label}: {listing(parts, LISTED)}"
         if self.linear and not self.arguments.quadratic:
-            point = weights[own] @ self.data.X[rows[own]]
+            terms = weights[own, None] * self.data.X[rows[own]]
+            noise = TIE_ROUNDINGS * np.finfo(float).eps * abs(terms).sum(0)
+            point = np.where(abs(terms.sum(0)) > noise, terms.sum(0), 0)
             coordinates = (f"{name} = {x:.6g}" for name, x in zip(self.names, point))
             yield f"  the point: {listing(coordinates, LISTED)}"
 

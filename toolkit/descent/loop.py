@@ -53,6 +53,8 @@ class Outcome(NamedTuple):
     """NaN unless every score is finite."""
     reached: Array
     witness: Array | None
+    unbounded: Array
+    """Whether the criterion has turned out to have no minimum."""
     diverged: Array
     state: State
 
@@ -73,16 +75,22 @@ def _begin(job: Job, capacity: int) -> State:
     )
     rate = None
     if isinstance(job.schedule, Derived):
-        stable = stable_rate(rule.criterion, job.patterns, rule.batch)
+        stable = stable_rate(rule.criterion, job.patterns, bool(rule.batch), rule.penalty)
         rate = jnp.where(
-            jnp.isfinite(stable) & (stable > 0), stable * job.schedule.multiple / rule.factor, 1.0
+            jnp.isfinite(stable) & (stable > 0),
+            stable * job.schedule.multiple / rule.rate_factor(job.patterns),
+            1.0,
         )
-    threshold = rule.threshold(*lax.stop_gradient((job.patterns, a, job.tol)))
+    threshold = rule.threshold(*lax.stop_gradient((job.patterns, job.tol)))
     return State(now, none, rate, lax.stop_gradient(threshold), zero, no, no)
 
 
 def _scale(job: Job, first_travelled: Array) -> Array:
     return abs(job.start).sum() + first_travelled
+
+
+def _is_before(pause: Array | None, now: Progress) -> Array:
+    return pause is None or now.corrections < pause
 
 
 def _one_pass(repeat: Callable[..., Progress], job: Job, pause: Array | None, state: State) -> State:
@@ -100,7 +108,7 @@ def _one_pass(repeat: Callable[..., Progress], job: Job, pause: Array | None, st
     else:
         bound = now.rounding.sum() + ties.largest_rounding(lax.stop_gradient(abs(now.a).sum()))
         visit = partial(steps.single_sample, job, state.epoch, bound)
-        now = repeat(lambda now: has_more(now) & (pause is None or now.corrections < pause), visit, now)
+        now = repeat(lambda now: has_more(now) & _is_before(pause, now), visit, now)
 
     complete = ~has_more(now)
     first_travelled = jnp.where(state.epoch == 0, now.travelled, state.first_travelled)
@@ -121,7 +129,7 @@ def _has_verdict(job: Job, state: State, now: Progress) -> Array:
         return False
 
     def reached() -> Array:
-        return job.rule.reached(steps.evaluate(job, now.a, now.rounding), state.threshold)
+        return job.rule.may_stop(steps.evaluate(job, now), state.threshold)
 
     witness = job.rule.witness(now.memory)
     refuted = witness is not None and witness.any()
@@ -133,9 +141,12 @@ def _has_verdict(job: Job, state: State, now: Progress) -> Array:
 
 def _finish(job: Job, state: State) -> Outcome:
     now, rule = state.now, job.rule
-    a = rule.answer(now.a, now.memory, job.max_epochs * jnp.asarray(job.patterns.count, now.a.dtype))
-    a = ties.snap(a, 0.0, now.rounding)
-    at = steps.evaluate(job, a, now.rounding)
+    rows = jnp.asarray(job.patterns.count, now.a.dtype)
+    visits = job.max_epochs * rows
+    if job.max_corrections is not None:
+        visits = jnp.where(_is_before(job.max_corrections, now), visits, state.epoch * rows + now.position)
+    a = ties.snap(rule.answer(now.a, now.memory, visits), 0.0, now.rounding)
+    at = steps.evaluate(job, now._replace(a=a, rounding=ties.final_rounding(now.rounding, a)))
     unstable = rule.is_unstable(now.travelled / _scale(job, state.first_travelled))
     return Outcome(
         a=a,
@@ -145,6 +156,7 @@ def _finish(job: Job, state: State) -> Outcome:
         ).min(),
         reached=rule.reached(at, state.threshold),
         witness=rule.witness(now.memory),
+        unbounded=rule.is_unbounded(at),
         diverged=state.diverged | unstable,
         state=state,
     )
@@ -154,7 +166,7 @@ def advance(job: Job, state: State | None, last_pass: Array, pause: Array | None
     """Run until a reason to stop, or until so many passes or corrections. With no state, from the start."""
 
     def unfinished(state: State) -> Array:
-        return ~state.stopped & (state.epoch < last_pass) & (pause is None or state.now.corrections < pause)
+        return ~state.stopped & (state.epoch < last_pass) & _is_before(pause, state.now)
 
     state = _begin(job, capacity) if state is None else state
     return _finish(job, lax.while_loop(unfinished, partial(_one_pass, tight_loop, job, pause), state))
@@ -168,11 +180,33 @@ def _bounded_loop(
     return lax.fori_loop(0, bound, body, state)
 
 
-def whole_run(job: Job, max_epochs: int, capacity: int) -> Outcome:
-    """A run in one piece, which is differentiated through its steps."""
+def whole_run(job: Job, max_epochs: int, capacity: int, implicit: bool) -> Outcome:
+    """A run in one piece, differentiated through its steps or, if `implicit`, as a minimum."""
 
-    def reversible(job: Job) -> Outcome:
-        one_pass = partial(_one_pass, partial(_bounded_loop, len(job.patterns.Y)), job, None)
-        return _finish(job, _bounded_loop(max_epochs, lambda s: ~s.stopped, one_pass, _begin(job, capacity)))
+    def solve(job: Job) -> Outcome:
+        return advance(job, None, max_epochs, job.max_corrections, capacity)
 
-    return differentiable(lambda job: advance(job, None, max_epochs, None, capacity), reversible)(job)
+    def through_steps(job: Job) -> Outcome:
+        def unfinished(state: State) -> Array:
+            return ~state.stopped & _is_before(job.max_corrections, state.now)
+
+        one_pass = partial(_one_pass, partial(_bounded_loop, len(job.patterns.Y)), job, job.max_corrections)
+        return _finish(job, _bounded_loop(max_epochs, unfinished, one_pass, _begin(job, capacity)))
+
+    def through_minimum(job: Job) -> Outcome:
+        found = solve(lax.stop_gradient(job))
+        now = found.state.now
+        a = job.rule.minimum(job.patterns, now.memory)  # type: ignore[attr-defined]
+        a = _without_derivative_unless(found.state.stopped & ~found.unbounded & ~found.diverged, a)
+        return _finish(job, found.state._replace(now=now._replace(a=a)))
+
+    return differentiable(solve, through_minimum if implicit else through_steps)(job)
+
+
+@jax.custom_jvp
+def _without_derivative_unless(valid: Array, a: Array) -> Array:
+    """`a`, with NaN for its derivative where it is no minimum."""
+    return a
+
+
+_without_derivative_unless.defjvps(None, lambda change, _, valid, a: change * jnp.where(valid, 1, jnp.nan))

@@ -1,5 +1,6 @@
 """From a user's arguments to a `Run`: the checks, the calls into the loop, and the status."""
 
+import sys
 from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
@@ -9,9 +10,10 @@ import numpy as np
 
 from toolkit import schedules
 from toolkit.checks import (
+    check_batch,
     check_count,
-    check_labels,
-    check_matrix,
+    check_data,
+    check_flag,
     check_number,
     check_order,
     check_seed,
@@ -22,14 +24,17 @@ from toolkit.checks import (
 from toolkit.descent import loop
 from toolkit.descent.journal import capacity_for
 from toolkit.descent.loop import Derived, Outcome
+from toolkit.descent.newton import Newton
 from toolkit.descent.rules import Rule
 from toolkit.descent.run import Run, Training
 from toolkit.descent.steps import Job
-from toolkit.patterns import sign_patterns
+from toolkit.patterns import Patterns, sign_patterns
 from toolkit.results import Status, first_status
 from toolkit.runtime import WORK_PER_CALL, Array, Boundary, Ordinary, as_argument, boundary, work_of
+from toolkit.scaling import standardising
 from toolkit.witness import confirmed, normalised
 
+DEFAULT_EPOCHS = 1000
 DEFAULT_TOL, TOL_ROUNDINGS = 1e-8, 30
 """The default `tol` is the greater of this and so many roundings, which float32 can still reach."""
 VISIT_WORK, PASS_WORK = 20, 2000
@@ -43,8 +48,12 @@ class Options(TypedDict, total=False):
     """The first (offset, weights). Zero by default."""
     max_epochs: int
     """The most passes, or steps for a batch."""
+    max_corrections: int | None
+    """The most corrections. It lifts the default `max_epochs` as far as they need."""
     tol: float | None
-    """How small the gradient or the steps must get, relative to their start. 1e-8 by default."""
+    """How small the gradient or the steps must get, relative to their usual size. 1e-8 by default."""
+    scale: bool
+    """Whether to train on standardised columns. The start and the results are in the user's units."""
     offset: bool
     """False for a plane through the origin."""
     record: bool | None
@@ -52,9 +61,9 @@ class Options(TypedDict, total=False):
     positive: Any
     """The label of the positive class. By default, the greater one."""
     order: Any
-    """The rows in the order to visit them on every pass."""
+    """The rows in the order to visit them on every pass, or "random_mistake" to draw each row to correct."""
     seed: int | None
-    """Draws that order at random."""
+    """Draws that order, or those rows, at random."""
 
 
 def _schedule(rate: Any) -> Any:
@@ -88,6 +97,27 @@ def _draws(seed: Array, count: int) -> Array:
         return jax.random.bits(jax.random.key(seed), (count,), jnp.uint32)
 
 
+def _drawing_seed(rule: Rule, options: Options) -> Array | None:
+    """The seed if rows are to be drawn from the mistakes, and otherwise None."""
+    order, seed = options.get("order"), options.get("seed")
+    if not isinstance(order, str):
+        return None
+    if order != "random_mistake":
+        raise ValueError(f'order must list the rows, or be "random_mistake", not {order!r}.')
+    if rule.batch or rule.penalty is not None:
+        raise ValueError('order="random_mistake" corrects one row at a time, with no batch and no penalty.')
+    return check_seed(0 if seed is None else seed)
+
+
+def _budget(options: Options) -> tuple[int, int | None]:
+    """The most passes and corrections. A pass without a correction is the last."""
+    given = options.get("max_corrections")
+    corrections = None if given is None else check_count(given, "max_corrections")
+    return check_count(
+        options.get("max_epochs", max(DEFAULT_EPOCHS, corrections or 0)), "max_epochs"
+    ), corrections
+
+
 def _order(call: Boundary, order: Any, seed: Any, rows: int, height: int) -> Array | None:
     if order is not None and seed is not None:
         raise ValueError("Give order or seed, not both.")
@@ -99,17 +129,19 @@ def _order(call: Boundary, order: Any, seed: Any, rows: int, height: int) -> Arr
 def _run_in_pieces(call: Ordinary, job: Job, capacity: int) -> Outcome:
     """Call the loop a moment at a time, so that Ctrl-C is answered."""
     (height, width), rule = job.patterns.Y.shape, job.rule
-    step_work = rule.step_work(height, width)
+    step_work = rule.step_work(height, width) + (job.seed is not None) * height * (width + VISIT_WORK)
     pass_work = job.patterns.count * (width + VISIT_WORK + work_of(rule.criterion)) + PASS_WORK
     passes, corrections = (1 + int(WORK_PER_CALL / work) for work in (pass_work, step_work))
-    driver = call.driver(parallel_work=rule.batch * step_work)
+    driver = call.driver(parallel_work=bool(rule.batch) * step_work)
     state, last_pass, pause, budget = None, passes, corrections, job.max_epochs
+    most = job.max_corrections or sys.maxsize
     while True:
+        pause = min(pause, most)
         outcome = driver.run(loop.advance, job, state, min(last_pass, budget), pause, capacity=capacity)
         stopped, epoch, made = call.fetch(
             (outcome.state.stopped, outcome.state.epoch, outcome.state.now.corrections)
         )
-        if stopped or epoch == budget:
+        if stopped or epoch == budget or made == most:
             return _without_empty_slots(call.fetch(outcome))
         job, state = driver.put(job) if state is None else job, outcome.state
         last_pass, pause = epoch + passes, made + corrections
@@ -127,12 +159,39 @@ def _without_empty_slots(outcome: Outcome) -> Outcome:
 def _status(call: Boundary, outcome: Outcome, refuted: Array) -> Any:
     return first_status(
         call,
-        (call.xp.isnan(outcome.lowest_score), Status.DIVERGED),
+        (call.xp.isnan(outcome.lowest_score) | outcome.unbounded, Status.DIVERGED),
         (outcome.reached, Status.CONVERGED),
         (refuted, Status.NOT_SEPARABLE),
         (outcome.diverged, Status.DIVERGED),
         (outcome.state.stopped, Status.STALLED),
     )
+
+
+def _judged_again(call: Boundary, outcome: Outcome, a: Array, patterns: Patterns) -> Outcome:
+    """For the user's own weights and patterns, whose rounding can undo what held on standardised columns."""
+    scores = call.matmul(patterns.Y[: patterns.count, : len(a)], a)
+    errors = call.xp.maximum(outcome.errors, (scores <= 0).sum())
+    errors = errors if call.traced else int(errors)
+    return outcome._replace(errors=errors, reached=outcome.reached & (errors == outcome.errors))
+
+
+def _solve(call: Boundary, job: Job, options: Options) -> Outcome:
+    (rows, width), record = job.patterns.Y.shape, options.get("record")
+    if isinstance(call, Ordinary):
+        return _run_in_pieces(call, job, capacity_for(width) if record or record is None else 0)
+    capacity = capacity_for(width, job.max_epochs * (1 if job.rule.batch else rows)) if record else 0
+    # With a budget of the caller's own, the run may be meant to end short of the minimum.
+    implicit = isinstance(job.rule, Newton) and not options.keys() & {"max_epochs", "max_corrections"}
+    return call.solve(loop.whole_run, job, max_epochs=job.max_epochs, capacity=capacity, implicit=implicit)
+
+
+def _witness(call: Boundary, outcome: Outcome, X: Array, signs: Array, offset: bool) -> Array | None:
+    if outcome.witness is None:
+        return None
+    witness = normalised(outcome.witness[: len(X)], signs, offset)
+    if call.traced:
+        return witness
+    return confirmed(X, signs, witness, offset) if witness.any() and not outcome.reached else None
 
 
 def run_rule(
@@ -149,57 +208,65 @@ def run_rule(
     """Run `rule`, whose criterion is still the user's plain function, on the user's data."""
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"{name} takes no argument {unknown.pop()!r}.")
-    names, X = column_names(X), check_matrix(X)
-    signs, classes = check_labels(labels, len(X), options.get("positive"))
+    names, (X, signs, classes) = column_names(X), check_data(X, labels, options.get("positive"))
     (rows, features), offset, tol = X.shape, options.get("offset", True), options.get("tol")
-    max_epochs = check_count(options.get("max_epochs", 1000), "max_epochs")
-    ready, schedule = (
-        replace(rule, criterion=as_argument(rule.criterion, "criterion", (), (), ())),
+    rule = replace(rule, batch=check_batch(rule.batch))
+    rule.check_width(features + 1)
+    ready = replace(rule, criterion=as_argument(rule.criterion, "criterion", (), (), ()))
+    schedule, seed, (max_epochs, max_corrections) = (
         _schedule(rate),
+        _drawing_seed(rule, options),
+        _budget(options),
     )
 
     call = boundary(X, signs, b, ready, schedule, shortest_step, *options.values())
-    patterns = sign_patterns(call, X, signs, b, offset)
+    patterns = trained = sign_patterns(call, X, signs, b, offset)
+    start, scaling = _start(call, options.get("start"), features, offset), None
+    if check_flag(options.get("scale", False), "scale"):
+        scaling = standardising(X, offset)
+        trained = sign_patterns(call, scaling.rows(X), signs, b, offset)
+        start = scaling.from_user(start)
     height, width = patterns.Y.shape
-    order = _order(call, options.get("order"), options.get("seed"), rows, height)
+    order = _order(call, options.get("order"), options.get("seed"), rows, height) if seed is None else None
     default_tol = max(DEFAULT_TOL, TOL_ROUNDINGS * float(np.finfo(call.dtype).eps))
     job = Job(
         rule=ready,
-        patterns=patterns,
+        patterns=trained,
         schedule=schedule,
-        start=call.pad(_start(call, options.get("start"), features, offset), width),
+        start=call.pad(start, width),
         order=None if order is None else call.pad(order, height),
+        seed=seed,
         max_epochs=max_epochs,
+        max_corrections=max_corrections,
         tol=default_tol if tol is None else check_number(tol, "tol", zero=True),
         shortest_step=shortest_step,
         cheap_to_test=rows * (features + 1) <= loop.CHEAP_TEST,
     )
-    record = options.get("record")
-    if isinstance(call, Ordinary):
-        outcome = _run_in_pieces(call, job, capacity_for(width) if record or record is None else 0)
-    else:
-        capacity = capacity_for(width, max_epochs * (1 if rule.batch else rows)) if record else 0
-        outcome = call.solve(loop.whole_run, job, max_epochs=max_epochs, capacity=capacity)
+    outcome = _solve(call, job, options)
 
-    now, witness = outcome.state.now, None
-    if outcome.witness is not None:
-        witness = normalised(outcome.witness[:rows], signs, offset)
-        if not call.traced:
-            witness = confirmed(X, signs, witness, offset) if witness.any() and not outcome.reached else None
+    a, now = call.xp.array(outcome.a[: features + 1]), outcome.state.now
+    if scaling is not None:
+        with np.errstate(all="ignore"):  # diverged weights overflow
+            a = scaling.to_user(a)
+            outcome = _judged_again(call, outcome, a, patterns)
+    witness = _witness(call, outcome, X, signs, offset)
     return Run(
         name=name,
         classes=classes,
         status=_status(call, outcome, witness is not None and witness.any()),
         errors=outcome.errors,
         names=names,
+        a=a,
         lowest_score=outcome.lowest_score,
-        a=call.xp.array(outcome.a[: features + 1]),
+        unbounded=outcome.unbounded,
         corrections=now.corrections,
-        epochs=outcome.state.epoch,
+        epochs=outcome.state.epoch + (now.position > 0),
         mistakes=call.xp.array(now.mistakes[:rows]),
         order=order,
         witness=witness,
         journal=now.journal,
         last=call.xp.array(now.a[: features + 1]),
-        problem=None if call.traced else Training(rule, patterns, offset, signs),
+        scaling=scaling,
+        loss=(ready.criterion, b) if np.ndim(b) == 0 else None,
+        problem=None if call.traced else Training(rule, patterns, offset, signs, trained, seed is not None),
     )

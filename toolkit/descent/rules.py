@@ -3,31 +3,24 @@
 This is the basic descent procedure of Duda, Hart and Stork, Algorithm 1 of chapter 5: a ← a − η(k) ∇J(a).
 """
 
-from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
 
+from toolkit import criteria
 from toolkit.criteria import Criterion
+from toolkit.descent.columns import Columns, columns_of
+from toolkit.descent.losses import curvature, falls_forever, score_unit, slope
 from toolkit.patterns import Patterns
 from toolkit.runtime import Array, pytree, static
 
 SUM_ROUNDINGS = 8
 """A sum of many terms is taken to carry this many roundings of their total size."""
+MOST_ROUNDING = 1e-2
+"""Rounding excuses no more than this share of a gradient or a score. Past it, no minimum is claimed."""
 UNSTABLE = 1e6
 """A minimiser whose steps have grown by this factor has diverged, even if its budget ends first."""
-
-
-def slope(criterion: Criterion, score: Array, b: Array, norm2: Array) -> Array:
-    """The loss's derivative by the score, for one pattern or many. A zero pattern has no pull."""
-    derivative = jax.grad(criterion) if jnp.ndim(score) == 0 else jax.vmap(jax.grad(criterion))
-    return jnp.where(norm2 > 0, derivative(score, b, norm2), 0.0)
-
-
-def curvature(criterion: Criterion, scores: Array, b: Array, norm2: Array) -> Array:
-    """The loss's second derivative by the score, for each pattern."""
-    return jnp.where(norm2 > 0, jax.vmap(jax.grad(partial(slope, criterion)))(scores, b, norm2), 0.0)
 
 
 def update(
@@ -40,24 +33,36 @@ def update(
     return a - jnp.dot(rate * slope(criterion, score, b, norm2), y)
 
 
-def total(criterion: Criterion, a: Array, patterns: Patterns) -> Array:
-    """J(a): the criterion summed over the patterns."""
-    losses = jax.vmap(criterion)(patterns.Y @ a, patterns.b, jnp.where(patterns.real, patterns.norm2, 1))
-    return jnp.where(patterns.real, losses, 0).sum()
+def losses(criterion: Criterion, scores: Array, patterns: Patterns) -> Array:
+    """Each pattern's loss, and 0 for padding."""
+    values = jax.vmap(criterion)(scores, patterns.b, jnp.where(patterns.real, patterns.norm2, 1))
+    return jnp.where(patterns.real, values, 0)
 
 
-def stable_rate(criterion: Criterion, patterns: Patterns, batch: bool) -> Array:
+def total(criterion: Criterion, a: Array, patterns: Patterns, penalty: Array | None = None) -> Array:
+    """J(a): the criterion, and any penalty, summed over the patterns."""
+    fit = losses(criterion, patterns.Y @ a, patterns).sum()
+    return fit if penalty is None else fit + patterns.count * criteria.ridge(a, penalty)
+
+
+def stable_rate(criterion: Criterion, patterns: Patterns, batch: bool, penalty: Array | None = None) -> Array:
     """One over the criterion's largest curvature, or infinity if it has none. Under twice this is stable.
 
     The curvature is read at a score of 0 and of b, one of which is its peak for every built-in criterion.
     """
     Y, b, norm2, _ = patterns
     peak = jnp.fmax(abs(curvature(criterion, 0 * b, b, norm2)), abs(curvature(criterion, b, b, norm2)))
-    if not batch:
-        return 1 / (peak * norm2).max()
-    weighted = Y * jnp.sqrt(peak)[:, None]
-    gram = weighted.T @ weighted if len(Y) > Y.shape[1] else weighted @ weighted.T
-    return 1 / jnp.linalg.eigvalsh(gram)[-1]
+    if batch:
+        weighted = Y * jnp.sqrt(peak)[:, None]
+        largest = jnp.linalg.eigvalsh(
+            weighted.T @ weighted if len(Y) > Y.shape[1] else weighted @ weighted.T
+        )[-1]
+    else:
+        largest = (peak * norm2).max()
+    if penalty is None:
+        return 1 / largest
+    # A loss without curvature counts as 1, its default rate, which a small penalty must not raise.
+    return 1 / (jnp.where(largest > 0, largest, 1) + (patterns.count if batch else 1) * penalty)
 
 
 def factoring_work(rows: int, width: int) -> int:
@@ -87,6 +92,7 @@ class Evaluation(NamedTuple):
     scores: Array
     slopes: Array
     errors: Array
+    memory: Any
 
 
 @pytree
@@ -94,21 +100,44 @@ class Rule:
     """Gradient descent on a criterion. An algorithm overrides the parts in which it differs."""
 
     criterion: Criterion
-    batch: bool = static(default=False)
+    penalty: Array | None = None
+    """λ, if each pattern's loss has `criteria.ridge` added."""
+    batch: bool | str = static(default=False)
+    """True to step on the sum over the patterns, and "mean" to step on their mean."""
     factor: float = static(default=1.0)
     """What a printed rule folds into its rate, such as LMS's ½."""
 
-    is_gradient_step: ClassVar[bool] = True
-    """Whether a step is just `update`, so that its length and its rounding follow from the slopes."""
+    solves: ClassVar[bool] = False
+    """Whether a step solves for the weights. Then the columns' scale and earlier rounding do not matter."""
     stops_by_itself: ClassVar[bool] = False
     """Whether the steps cease at the goal, which spares testing for it after each pass."""
     remedy: ClassVar[str] = "Lower the rate."
     """What to do when it diverges."""
 
     @property
+    def is_gradient_step(self) -> bool:
+        """Whether a step is just `update`, so that its length and its rounding follow from the slopes."""
+        return self.penalty is None
+
+    @property
     def shown_criterion(self) -> Criterion:
         """The criterion whose values show a run's progress."""
         return self.criterion
+
+    def check_width(self, width: int) -> None:
+        """Raise if the rule cannot take so many weights."""
+
+    def rate_factor(self, patterns: Patterns) -> Array:
+        """From the user's rate to the one that multiplies the gradient of the sum."""
+        return self.factor / patterns.count if self.batch == "mean" else self.factor
+
+    def penalty_at(self, a: Array, rows: Array) -> Array:
+        """What the penalty adds to the losses of so many rows."""
+        return 0.0 if self.penalty is None else rows * criteria.ridge(a, self.penalty)
+
+    def gradient(self, patterns: Patterns, a: Array, slopes: Array) -> Array:
+        """∇J over all the patterns."""
+        return slopes @ patterns.Y + jax.grad(self.penalty_at)(a, patterns.count)
 
     def begin(self, patterns: Patterns, a: Array) -> Any:
         """The memory that the steps carry beside the weights."""
@@ -116,24 +145,37 @@ class Rule:
 
     def corrects(self, visit: Visit) -> Array:
         """Whether a single-sample visit changes the weights."""
+        if self.penalty is not None:
+            return jnp.array(True)
         return slope(self.criterion, visit.score, visit.b, visit.norm2) != 0
 
     def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
         """The new weights, the new memory, and the rate that was used."""
         y, score, b, norm2, rate, *_ = visit
-        return update(self.criterion, a, y, score, b, norm2, rate * self.factor), memory, rate
+        size = rate * self.rate_factor(patterns)
+        if self.penalty is not None:
+            a = a - size * jax.grad(self.penalty_at)(a, patterns.count if self.batch else 1)
+        return update(self.criterion, a, y, score, b, norm2, size), memory, rate
 
     def answer(self, a: Array, memory: Any, visits: Array) -> Array:
         """The weights to report, after a budget of so many visits."""
         return a
 
-    def threshold(self, patterns: Patterns, start: Array, tol: Array) -> Any:
+    def threshold(self, patterns: Patterns, tol: Array) -> Any:
         """What `reached` compares with, fixed at the start."""
         return ()
 
     def reached(self, at: Evaluation, threshold: Any) -> Array:
         """Whether the goal holds."""
         raise NotImplementedError
+
+    def may_stop(self, at: Evaluation, threshold: Any) -> Array:
+        """Whether more passes would be of no use."""
+        return self.reached(at, threshold)
+
+    def is_unbounded(self, at: Evaluation) -> Array:
+        """Whether the weights show that the criterion has no minimum."""
+        return False
 
     def witness(self, memory: Any) -> Array | None:
         """For a rule that can prove the classes inseparable: its proof, or zeros while it has none."""
@@ -165,23 +207,53 @@ class ErrorCorrecting(Rule):
         return travelled <= tol * first_travelled
 
 
+class Goal(NamedTuple):
+    columns: Columns
+    pull: Array
+    """The length of the patterns' slopes before anything is learnt."""
+    tol: Array
+
+
 @pytree
 class Minimiser(Rule):
-    """Its goal is a gradient that is small beside its start, or is only rounding."""
+    """Its goal is a gradient near 0 along each centred column, for that column's length, or only rounding.
 
-    def gradient(self, at: Evaluation) -> Array:
-        return at.slopes @ at.patterns.Y
+    Neither the start nor another column sets the standard, since a large one would hide the rest.
+    """
 
-    def gradient_rounding(self, at: Evaluation) -> Array:
-        return SUM_ROUNDINGS * jnp.finfo(at.a.dtype).eps * (abs(at.slopes) @ jnp.sqrt(at.patterns.norm2))
-
-    def threshold(self, patterns: Patterns, start: Array, tol: Array) -> Any:
-        Y, b, norm2, _ = patterns
-        return tol * jnp.linalg.norm(slope(self.criterion, Y @ start, b, norm2) @ Y)
+    def threshold(self, patterns: Patterns, tol: Array) -> Any:
+        _, b, norm2, _ = patterns
+        untrained = jnp.where(b == 0, -score_unit(b), 0)
+        return Goal(columns_of(patterns), jnp.linalg.norm(slope(self.criterion, untrained, b, norm2)), tol)
 
     def reached(self, at: Evaluation, threshold: Any) -> Array:
-        size = jnp.linalg.norm(self.gradient(at))
-        return jnp.isfinite(size) & (size <= jnp.maximum(threshold, self.gradient_rounding(at)))
+        (columns, pull, tol), count = threshold, at.patterns.count
+        gradient, lengths = columns.centred(self.gradient(at.patterns, at.a, at.slopes)), columns.lengths
+        rounding = SUM_ROUNDINGS * (columns.rounding + lengths * columns.score_rounding(at.patterns, at.a))
+        rounding = jnp.where(columns.varies, jnp.minimum(rounding, MOST_ROUNDING * lengths), rounding)
+        if self.penalty is not None:
+            lengths += jnp.sqrt(count * self.penalty)
+            pull = jnp.minimum(pull, jnp.linalg.norm(at.slopes))  # only what is left can balance the penalty
+        return jnp.isfinite(pull) & jnp.all(abs(gradient) <= pull * jnp.maximum(tol * lengths, rounding))
 
     def is_unstable(self, growth: Array) -> Array:
-        return self.is_gradient_step & (growth > UNSTABLE)
+        return growth > UNSTABLE
+
+
+@pytree
+class AnyCriterion(Minimiser):
+    """A criterion that is not known to have a minimum, nor to have one wherever its gradient is 0."""
+
+    def is_blind(self, at: Evaluation) -> Array:
+        """Whether a misclassified row lies where the loss is flat."""
+        return jnp.any(at.errors & (at.slopes == 0))
+
+    def reached(self, at: Evaluation, threshold: Any) -> Array:
+        return super().reached(at, threshold) & ~self.is_blind(at)
+
+    def has_no_floor(self, patterns: Patterns) -> Array:
+        """Whether raising a score always lowers the criterion."""
+        return falls_forever(self.criterion, patterns.b[0]) & (self.penalty is None or self.penalty == 0)
+
+    def is_unbounded(self, at: Evaluation) -> Array:
+        return self.has_no_floor(at.patterns) & ~at.errors.any()

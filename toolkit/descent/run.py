@@ -1,18 +1,22 @@
 """The result of a descent procedure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import jax
 import numpy as np
 from jax import lax
 
 from toolkit.criteria import Criterion
+from toolkit.descent import advice
 from toolkit.descent.journal import NOTES, Journal
-from toolkit.descent.rules import Rule, stable_rate, total
+from toolkit.descent.losses import probabilities
+from toolkit.descent.rules import Minimiser, Rule, stable_rate, total
 from toolkit.patterns import Patterns
 from toolkit.results import Classifier, Status, linear_scores, signed_distance
 from toolkit.runtime import Array, Boundary, Ordinary, as_argument, pytree, static
+from toolkit.scaling import Scaling
 from toolkit.tables import Table
 
 POINTS_PER_CALL = (16, 256)
@@ -25,8 +29,13 @@ class Training:
 
     rule: Rule
     patterns: Patterns
+    """In the user's units, as the path is."""
     offset: bool
     signs: np.ndarray
+    trained: Patterns
+    """What the steps saw: the same, or with `scale=True` the standardised patterns."""
+    drawn: bool
+    """Whether the rows to correct were drawn at random."""
 
     @property
     def criterion(self) -> Criterion:
@@ -38,15 +47,21 @@ class Training:
         return self.patterns.b[: self.patterns.count]
 
 
-def _totals(points: Array, criterion: Criterion, patterns: Patterns) -> Array:
-    return lax.map(lambda a: total(criterion, a, patterns), points, batch_size=POINTS_PER_CALL[0])
+def _totals(points: Array, criterion: Criterion, patterns: Patterns, penalty: Array | None) -> Array:
+    return lax.map(lambda a: total(criterion, a, patterns, penalty), points, batch_size=POINTS_PER_CALL[0])
 
 
-def values_at(call: Boundary, criterion: Criterion, points: Array, patterns: Patterns) -> Array:
+def _stable_rate(rule: Rule, patterns: Patterns) -> Array:
+    return stable_rate(rule.criterion, patterns, bool(rule.batch), rule.penalty)
+
+
+def values_at(
+    call: Boundary, criterion: Criterion, points: Array, patterns: Patterns, penalty: Array | None = None
+) -> Array:
     """The criterion at each row of `points`."""
     Y = patterns.Y
     return call.map_rows(
-        _totals, points, criterion, patterns, sizes=POINTS_PER_CALL, width=Y.shape[1], work=Y.size
+        _totals, points, criterion, patterns, penalty, sizes=POINTS_PER_CALL, width=Y.shape[1], work=Y.size
     )
 
 
@@ -58,6 +73,8 @@ class Run(Classifier):
     """The offset and then the weights."""
     lowest_score: Any
     """The least of the training patterns' scores."""
+    unbounded: Any
+    """Whether the criterion has turned out to have no minimum."""
     corrections: Any
     epochs: Any
     """Passes begun, or steps for a batch."""
@@ -70,6 +87,10 @@ class Run(Classifier):
     journal: Journal | None
     last: Array
     """The weights after the last correction, which a rule need not report as its answer."""
+    scaling: Scaling | None
+    """With `scale=True`: the way to the user's units from those of `journal` and `last`."""
+    loss: tuple[Criterion, Any] | None
+    """The criterion and b, if all the rows share one b."""
     problem: Training | None = static()
 
     @property
@@ -88,10 +109,19 @@ class Run(Classifier):
     def _scores(self, X: Any) -> Array:
         return linear_scores(X, self.weights, self.offset)
 
+    def predict_proba(self, X: Any) -> Array:
+        """Each row's probabilities, in the order of `classes`: those at which its score minimises the loss.
+
+        A loss gives them if it is smooth and convex, and falls at a score of 0. Any other raises.
+        """
+        if self.loss is None:
+            raise ValueError("This run gives no probabilities, since each row had a target b of its own.")
+        return probabilities(*self.loss, self.decision_function(X))
+
     def equation(self, names: Sequence[str] | None = None) -> str:
         return f"g(x) = {self._formulas(self.a, self._rows(), names)[0]}"
 
-    def _rows(self) -> np.ndarray | None:
+    def _rows(self) -> Array:
         """The training rows, which a traced run does not keep."""
         if self.problem is None:
             return None
@@ -108,7 +138,11 @@ class Run(Classifier):
     @property
     def path(self) -> np.ndarray | None:
         """The start, then (offset, weights) after each correction. None with `record=False`."""
-        return None if self.journal is None else self._entries()[1][:, len(NOTES) :]
+        if self.journal is None:
+            return None
+        path = self._entries()[1][:, len(NOTES) :]
+        with np.errstate(all="ignore"):  # diverged weights overflow
+            return path if self.scaling is None else jax.device_get(self.scaling).to_user(path)
 
     @property
     def steps(self) -> np.ndarray:
@@ -130,9 +164,9 @@ class Run(Classifier):
 
     @property
     def values(self) -> np.ndarray:
-        """The criterion at each row of `path`."""
-        path = self._entries()[1][:, len(NOTES) :]
-        return values_at(Ordinary(), self._criterion(), path, self._problem().patterns)
+        """The criterion that was descended, with any penalty, at each row of `path`."""
+        path, problem = self._entries()[1][:, len(NOTES) :], self._problem()
+        return values_at(Ordinary(), self._criterion(), path, problem.trained, problem.rule.penalty)
 
     def table(self, names: Sequence[str] | None = None) -> Table:
         """The start and each correction: pass, row, score, rate, the new weights and the criterion.
@@ -147,7 +181,7 @@ class Run(Classifier):
             raise ValueError(f"names must have {len(self.a) - 1} entries, not {len(names) - 1}.")
         rows = []
         for count, (epoch, row, score, rate, *a), value in zip(
-            counts.tolist(), entries.tolist(), self.values
+            counts.tolist(), np.c_[entries[:, : len(NOTES)], self.path].tolist(), self.values
         ):
             notes = (int(epoch), int(row) if row >= 0 else None, score, rate) if count else (None,) * 4
             rows.append((count, *notes, *a, float(value)))
@@ -169,15 +203,32 @@ class Run(Classifier):
 
     @property
     def advice(self) -> str:
-        advice = super().advice
-        if self.status != Status.DIVERGED or self.problem is None:
-            return advice
-        rule, safe = self.problem.rule, np.inf
-        if rule.is_gradient_step:
-            safe = (
-                Ordinary().run(stable_rate, self._criterion(), self.problem.patterns, batch=rule.batch)
-                / rule.factor
-            )
-        if not 0 < safe < np.inf:
-            return advice.replace(Rule.remedy, rule.remedy)
-        return f"{advice} On these data a safe rate is {safe:.3g}; the limit is {2 * safe:.6g}."
+        general, problem = super().advice, self.problem
+        if self.unbounded:
+            return advice.NO_MINIMUM
+        if problem is None or self.status == Status.CONVERGED:
+            return general
+        if self.status == Status.NOT_SEPARABLE:
+            return general if problem.offset else advice.NOT_THROUGH_ORIGIN
+        if self.status == Status.DIVERGED:
+            return advice.on_divergence(general, problem.rule, self._safe_rate())
+        on_scale = self._on_scale()
+        if self.status == Status.MAX_STEPS and isinstance(problem.rule, Minimiser):  # it needs no separator
+            return f"The budget ran out short of the minimum. {on_scale or advice.on_budget(problem.rule)}"
+        if self.status == Status.STALLED and problem.rule.solves and isinstance(problem.rule, Minimiser):
+            return f"{general} {advice.NO_SOLVE}"
+        return f"{general} {on_scale}".strip()
+
+    def _on_scale(self) -> str:
+        problem = self._problem()
+        if problem.rule.solves or self.scaling is not None:
+            return ""
+        return advice.on_scale(self._rows(), problem.offset)
+
+    def _safe_rate(self) -> float:
+        """Infinity unless the steps follow the gradient of a criterion with curvature."""
+        rule, patterns = self._problem().rule, self._problem().trained
+        if rule.solves or not (rule.is_gradient_step or rule.penalty):
+            return np.inf
+        rate = Ordinary().run(_stable_rate, replace(rule, criterion=self._criterion()), patterns)
+        return rate / rule.rate_factor(patterns)

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jax import lax
 
@@ -21,7 +22,10 @@ class Job(NamedTuple):
     schedule: Any
     start: Array
     order: Array | None
+    seed: Array | None
+    """If there is one, each visit is to a row drawn at random from those that need correcting."""
     max_epochs: Array
+    max_corrections: Array | None
     tol: Array
     shortest_step: Array | None
     """The printed stop of LMS, if it is wanted."""
@@ -47,10 +51,10 @@ class Progress(NamedTuple):
     """Whether the last step was shorter than `Job.shortest_step`."""
 
 
-def evaluate(job: Job, a: Array, rounding: Array) -> Evaluation:
-    scores, errors = ties.score_all(job.patterns, a, rounding)
+def evaluate(job: Job, now: Progress) -> Evaluation:
+    scores, errors = ties.score_all(job.patterns, now.a, now.rounding)
     slopes = slope(job.rule.criterion, scores, job.patterns.b, job.patterns.norm2)
-    return Evaluation(job.patterns, a, scores, slopes, errors)
+    return Evaluation(job.patterns, now.a, scores, slopes, errors, now.memory)
 
 
 def _recorded(now: Progress, *notes: Array) -> Progress:
@@ -69,13 +73,24 @@ def _halting(job: Job, before: Progress, after: Progress) -> Progress:
 def single_sample(job: Job, epoch: Array, bound: Array, now: Progress) -> Progress:
     """Show the rule the next pattern. `bound` is the most rounding that the pass has without its steps."""
     bound += ties.largest_rounding(now.travelled)
-    if job.rule.stops_by_itself:
+    if job.seed is not None:
+        job, now = _drawn(job, job.seed, now)
+    elif job.rule.stops_by_itself:
         now = now._replace(position=_next_in_doubt(*lax.stop_gradient((job, epoch, bound, now))))
     score = _score(job, bound, now)
     visit = _visit(job, epoch, now, score)
     corrects = job.rule.corrects(visit) & (visit.rate > 0)
     after = lax.cond(corrects, lambda: _correct(job, epoch, now, score), lambda: now)
     return _halting(job, now, after)._replace(position=now.position + 1)
+
+
+def _drawn(job: Job, seed: Array, now: Progress) -> tuple[Job, Progress]:
+    """Aim the next visit at a random row that needs correcting. With none left, it is the pass's last."""
+    counted = jnp.cumsum(evaluate(job, now).slopes != 0)
+    bits = jax.random.bits(jax.random.fold_in(jax.random.key(seed), now.corrections), (), jnp.uint32)
+    row = jnp.argmax(counted > (bits >> 1).astype(counted.dtype) % jnp.maximum(counted[-1], 1))
+    position = jnp.where(counted[-1] > 0, now.position, job.patterns.count - 1)
+    return job._replace(order=jnp.full_like(counted, row)), now._replace(position=position)
 
 
 def _row(job: Job, now: Progress) -> Array:
@@ -140,20 +155,22 @@ def _length(rule: Rule, old: Array, new: Array, visit: Visit) -> Array:
 def batch(job: Job, epoch: Array, now: Progress) -> Progress:
     """Show the rule every pattern at once."""
     Y, b, norm2, _ = job.patterns
-    at, k = evaluate(job, now.a, now.rounding), epoch.astype(Y.dtype) + 1
+    at, k = evaluate(job, now), epoch.astype(Y.dtype) + 1
     rate = jnp.maximum(jnp.asarray(job.schedule(k), Y.dtype), 0)
     a, memory, rate = job.rule.step(
         job.patterns, now.a, now.memory, Visit(Y, at.scores, b, norm2, rate, -1, k)
     )
     change = lax.stop_gradient(a - now.a)
     length = jnp.linalg.norm(change)
-    terms = abs(rate * at.slopes) @ abs(Y) if job.rule.is_gradient_step else jnp.zeros_like(a)
+    size = rate / job.patterns.count if job.rule.batch == "mean" else rate
+    terms = abs(size * at.slopes) @ abs(Y) if job.rule.is_gradient_step else jnp.zeros_like(a)
+    carried = 0.0 if job.rule.solves else now.rounding
     unmoved = now._replace(memory=memory, position=now.position + job.patterns.count)
 
     def correct() -> Progress:
         corrected = unmoved._replace(
             a=a,
-            rounding=ties.accumulate(now.rounding, a) + ties.rounding_of(terms),
+            rounding=ties.accumulate(carried, a) + ties.rounding_of(terms),
             travelled=length,
             corrections=now.corrections + 1,
             mistakes=now.mistakes + (at.slopes != 0),

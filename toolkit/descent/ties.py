@@ -15,6 +15,8 @@ STEP_ROUNDINGS = 2
 FORGETTING = 200
 """The bound forgets all but the last 1 / (200 √ε) corrections: 14 in float32, and 300,000 in float64.
 Otherwise a long run would see ties everywhere."""
+FINAL_ROUNDINGS = 4096
+"""A reported weight is taken to be right to so many roundings: twelve digits in float64."""
 
 
 def _eps(array: Array) -> float:
@@ -29,6 +31,11 @@ def rounding_of(a: Array) -> Array:
 def accumulate(rounding: Array, a: Array) -> Array:
     """The bound on each weight's rounding, after a correction that led to `a`."""
     return (1 - FORGETTING * _eps(a) ** 0.5) * rounding + rounding_of(a)
+
+
+def final_rounding(rounding: Array, a: Array) -> Array:
+    """The bound for weights that are reported. However they came about, a clear score of theirs is no tie."""
+    return jnp.minimum(rounding, FINAL_ROUNDINGS * _eps(a) * abs(lax.stop_gradient(a)))
 
 
 def largest_rounding(reach: Array) -> Array:

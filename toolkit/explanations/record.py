@@ -37,6 +37,7 @@ def check_unscaled(scaling: object) -> None:
 def exact_patterns(run: Run) -> tuple[Training, np.ndarray, np.ndarray, np.ndarray]:
     """What a run was trained on, and its patterns, signs and targets in fractions."""
     training = run._problem()
+    check_unscaled(run.scaling)
     rows, width = len(training.signs), len(run.a)
     check_size(rows, width - 1)
     Y = training.patterns.Y[:rows, :width]
@@ -54,6 +55,12 @@ class Record:
                 f"{run.name} does not step by adding multiples of the patterns, so its steps cannot be "
                 "replayed in fractions. run.table() shows them in decimals."
             )
+        rule = self.training.rule
+        if self.training.drawn or rule.batch == "mean" or (rule.batch and rule.penalty):
+            raise ValueError(
+                'Steps with order="random_mistake", batch="mean" or a batch penalty cannot be replayed in '
+                "fractions. run.table() shows them in decimals."
+            )
         counts, entries = run._entries()
         notes, path = dict(zip(NOTES, entries[1:].T)), entries[:, len(NOTES) :]
         order = np.arange(len(Y)) if run.order is None else run.order
@@ -65,8 +72,7 @@ class Record:
             raise ValueError("This run's path is thinned, which lost its rates. Lower max_epochs.")
         self.kept = dict(zip(counts[1:].tolist(), zip(ks, path[1:])))
         """For each correction that was kept, its visit and the weights after it."""
-        rule = ExactRule(self.training.rule)
-        self.replay = Replay(rule, Y, signs, b, schedule, rationals(path[0]), order.tolist())
+        self.replay = Replay(ExactRule(rule), Y, signs, b, schedule, rationals(path[0]), order.tolist())
 
     def visits(self) -> Iterator[Step]:
         """The run's visits, for as long as floats and fractions take the same decisions.

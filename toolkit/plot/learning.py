@@ -39,7 +39,7 @@ def novikoff_bound(run: Run) -> float | None:
     Y, rate = _patterns(run), titles.fixed_rate(run)
     rule = run.problem.rule  # type: ignore[union-attr]
     adds_patterns = rule.criterion is criteria.perceptron and rule.is_gradient_step and not rule.batch
-    if not adds_patterns or rate is None or np.any(run.path[0]):  # type: ignore[index]
+    if not adds_patterns or rate is None or run.scaling or np.any(run.path[0]):  # type: ignore[index]
         return None
     # γ is the distance from the origin to the patterns' hull: twice the margin between the two.
     fit = svm(np.vstack([Y, 0 * Y[0]]), np.arange(len(Y) + 1) < len(Y))

@@ -1,0 +1,155 @@
+"""Newton's method on centred columns, and the derivative of the minimum that it finds."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from toolkit.checks import check_size
+from toolkit.descent.columns import Columns, columns_of
+from toolkit.descent.losses import curvature, score_unit, slope
+from toolkit.descent.rules import (
+    MOST_ROUNDING,
+    SUM_ROUNDINGS,
+    AnyCriterion,
+    Evaluation,
+    Visit,
+    factoring_work,
+    losses,
+)
+from toolkit.descent.second_order import inverse_root, step_length, weighted_sums
+from toolkit.patterns import Patterns
+from toolkit.runtime import Array, pytree, static
+
+ONE_WAY = 2 / 3
+"""A step lowers no score if its greatest fall is below its greatest rise times ε to this power."""
+
+
+class Model(NamedTuple):
+    """The criterion's quadratic model at the weights u of the centred columns."""
+
+    u: Array
+    scores: Array
+    root: Array
+    """W, with WWᵀ = H⁻¹."""
+    direction: Array
+    """The whole step, −H⁻¹∇J."""
+    changes: Array
+    """What the whole step adds to each score."""
+    decrement: Array
+    """∇Jᵀ H⁻¹ ∇J: twice the fall that the model promises."""
+
+
+class Memory(NamedTuple):
+    columns: Columns
+    first_decrement: Array
+    model: Model
+
+
+def _scores(patterns: Patterns, columns: Columns, u: Array) -> Array:
+    return (columns.centred(patterns.Y) * u).sum(1)  # as a sum, the centred patterns are never stored
+
+
+def _solve(root: Array, times_hessian: Any, vector: Array) -> Array:
+    """H⁻¹ times a vector. Its derivatives come from H, and never from the factorisation."""
+    return lax.custom_linear_solve(times_hessian, vector, lambda _, v: root @ (v @ root), symmetric=True)
+
+
+@pytree
+class Newton(AnyCriterion):
+    """Its goal is a next step that would hardly change any score, whatever the columns' units and origins."""
+
+    batch: bool = static(default=True)
+    is_gradient_step = False
+    solves = True
+
+    def check_width(self, width: int) -> None:
+        check_size(width, width, "The Hessian")
+
+    def _penalty(self, patterns: Patterns, columns: Columns, u: Array) -> Array:
+        return self.penalty_at(columns.to_user(u), patterns.count)
+
+    def _model(self, patterns: Patterns, columns: Columns, u: Array, scores: Array) -> Model:
+        given = self.criterion, scores, patterns.b, patterns.norm2
+        slopes, lengths = slope(*given), jnp.where(columns.varies, columns.lengths, 0)
+        gradient, hessian = weighted_sums(patterns, columns, slopes, curvature(*given))
+        if self.penalty is not None:
+            penalty = partial(self._penalty, patterns, columns)
+            stiffness = jax.hessian(penalty)(u)
+            gradient, hessian = gradient + jax.grad(penalty)(u), hessian + stiffness
+            lengths += jnp.sqrt(lax.stop_gradient(jnp.diag(stiffness)))
+        noise = SUM_ROUNDINGS * jnp.linalg.norm(lax.stop_gradient(slopes)) * columns.rounding
+        root = inverse_root(*lax.stop_gradient((hessian, gradient, noise, lengths)))
+        direction = -_solve(root, lambda v: hessian @ v, gradient)
+        changes = _scores(patterns, columns, u + direction) - scores
+        return Model(u, scores, root, direction, changes, -gradient @ direction)
+
+    def begin(self, patterns: Patterns, a: Array) -> Memory:
+        columns = columns_of(patterns)
+        u = columns.from_user(a)
+        model = self._model(patterns, columns, u, _scores(patterns, columns, u))
+        return Memory(columns, model.decrement, model)
+
+    def _length(self, patterns: Patterns, memory: Memory, rate: Array) -> Array:
+        columns, _, model = memory
+
+        def terms(t: Array) -> Array:
+            share = self._penalty(patterns, columns, model.u + t * model.direction) / patterns.count
+            return losses(self.criterion, model.scores + t * model.changes, patterns) + share * patterns.real
+
+        shortest = jnp.finfo(rate.dtype).eps * score_unit(patterns.b) / abs(model.changes).max()
+        return step_length(terms, model.decrement, rate, shortest)
+
+    def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
+        columns, _, model = memory
+        length = Newton._length(*lax.stop_gradient((self, patterns, memory, visit.rate)))
+        t = jnp.where(length == visit.rate, visit.rate, length)  # a whole step keeps the rate's derivative
+        u, scores = model.u + t * model.direction, model.scores + t * model.changes
+        return columns.to_user(u), memory._replace(model=self._model(patterns, columns, u, scores)), t
+
+    def threshold(self, patterns: Patterns, tol: Array) -> Any:
+        return tol
+
+    def _has_arrived(self, at: Evaluation, tol: Array) -> Array:
+        (columns, _, model), patterns = at.memory, at.patterns
+        eps, unit = jnp.finfo(at.a.dtype).eps, score_unit(patterns.b)
+        rounding = SUM_ROUNDINGS * eps * (unit + abs(model.u) @ columns.lengths / jnp.sqrt(patterns.count))
+        return jnp.all(abs(model.changes) <= tol * (unit + abs(model.scores)) + rounding)
+
+    def _is_running_off(self, at: Evaluation) -> Array:
+        """Whether the criterion falls forever, along the weights or along the next step."""
+        model, eps = at.memory.model, jnp.finfo(at.a.dtype).eps
+        separates = jnp.all((model.scores > 0) | ~at.patterns.real)
+        one_way = model.changes.min() > -(eps**ONE_WAY) * model.changes.max()
+        far = model.changes.max() > MOST_ROUNDING * score_unit(at.patterns.b)
+        return self.has_no_floor(at.patterns) & (separates | one_way & far)
+
+    def may_stop(self, at: Evaluation, threshold: Any) -> Array:
+        levelled_out = at.memory.model.decrement <= threshold * at.memory.first_decrement
+        return self._has_arrived(at, threshold) | levelled_out & self._is_running_off(at)
+
+    def reached(self, at: Evaluation, threshold: Any) -> Array:
+        representable = at.memory.columns.score_rounding(at.patterns, at.a) <= MOST_ROUNDING
+        return self._has_arrived(at, threshold) & representable & ~self.is_blind(at)
+
+    def is_unbounded(self, at: Evaluation) -> Array:
+        return self._is_running_off(at)
+
+    def is_unstable(self, growth: Array) -> Array:
+        return False
+
+    def step_work(self, rows: int, width: int) -> int:
+        return factoring_work(rows, width)
+
+    def minimum(self, patterns: Patterns, memory: Memory) -> Array:
+        """The weights that were found, with the derivatives that keep ∇J at 0 (implicit differentiation)."""
+        columns, _, model = memory
+
+        def objective(u: Array) -> Array:
+            fit = losses(self.criterion, _scores(patterns, columns, u), patterns).sum()
+            return fit + self._penalty(patterns, columns, u)
+
+        u = lax.custom_root(jax.grad(objective), model.u, lambda _, u: u, partial(_solve, model.root))
+        return columns.to_user(u)

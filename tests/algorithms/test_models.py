@@ -99,11 +99,11 @@ def test_one_far_row_is_not_taken_for_separation():
 def test_the_minimum_has_first_and_second_derivatives(x64):
     def weight(t):
         def loss(score, b, norm2):
-            return jax.nn.softplus(-t * score)
+            return jnp.exp(-t * score)
 
         return tk.newton(loss, X[:20] + t * X[20:40], LABELS[:20], b=0, penalty=t / 10).weights[0]
 
-    first, second = jax.jit(jax.value_and_grad(jax.grad(weight)))(0.7)
+    first, second = jax.jit(lambda t: jax.jvp(jax.grad(weight), (t,), (1.0,)))(0.7)
     below, here, above = (weight(np.array(0.7 + step)) for step in (-1e-3, 0, 1e-3))
     assert_allclose([first, second], [(above - below) / 2e-3, (above - 2 * here + below) / 1e-6], rtol=1e-3)
 

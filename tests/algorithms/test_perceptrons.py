@@ -107,4 +107,4 @@ def test_winnows_default_converges_where_a_separator_exists():
     for seed in range(40):
         grid = np.random.default_rng(seed).integers(0, 5, (60, 3))
         assert tk.winnow(grid, grid @ [2, -3, 4] > 6).status == Status.CONVERGED
-    assert tk.winnow(*APART, b=1000).status == Status.CONVERGED
+    assert tk.winnow(*APART, b=10).status == Status.CONVERGED

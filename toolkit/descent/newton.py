@@ -92,6 +92,9 @@ class Newton(AnyCriterion):
         model = self._model(patterns, columns, u, _scores(patterns, columns, u))
         return Memory(columns, model.decrement, model)
 
+    def known_scores(self, memory: Memory) -> Array:
+        return memory.model.scores
+
     def _length(self, patterns: Patterns, memory: Memory, rate: Array) -> Array:
         columns, _, model = memory
 

@@ -178,7 +178,10 @@ def _judged_again(call: Boundary, outcome: Outcome, a: Array, patterns: Patterns
 def _solve(call: Boundary, job: Job, options: Options) -> Outcome:
     (rows, width), record = job.patterns.Y.shape, options.get("record")
     if isinstance(call, Ordinary):
-        return _run_in_pieces(call, job, capacity_for(width) if record or record is None else 0)
+        # Making room for a long path would take as long as a few solves.
+        short = job.rule.solves and job.max_epochs <= DEFAULT_EPOCHS
+        capacity = capacity_for(width, DEFAULT_EPOCHS) if short else capacity_for(width)
+        return _run_in_pieces(call, job, capacity if record or record is None else 0)
     capacity = capacity_for(width, job.max_epochs * (1 if job.rule.batch else rows)) if record else 0
     # With a budget of the caller's own, the run may be meant to end short of the minimum.
     implicit = isinstance(job.rule, Newton) and not options.keys() & {"max_epochs", "max_corrections"}

@@ -143,6 +143,10 @@ class Rule:
         """The memory that the steps carry beside the weights."""
         return ()
 
+    def known_scores(self, memory: Any) -> Array | None:
+        """For a batch rule that keeps the current weights' scores, which spares a pass over the patterns."""
+        return None
+
     def corrects(self, visit: Visit) -> Array:
         """Whether a single-sample visit changes the weights."""
         if self.penalty is not None:

@@ -13,8 +13,8 @@ from toolkit.descent.rules import SUM_ROUNDINGS
 from toolkit.patterns import Patterns
 from toolkit.runtime import Array, on_cpu
 
-BLOCK_ROWS = 512
-"""A CPU sums so many rows at a time, which stay in its cache. No copy of all the patterns is made."""
+BLOCK_ENTRIES = 8192
+"""A CPU sums so many entries at a time, which stay in its cache. The patterns are never copied."""
 SUFFICIENT_FALL, FLAT_ENOUGH = 1e-4, 0.1
 """The constants of the strong Wolfe conditions, as shares of the slope at the start of a step."""
 
@@ -22,7 +22,7 @@ SUFFICIENT_FALL, FLAT_ENOUGH = 1e-4, 0.1
 def weighted_sums(patterns: Patterns, columns: Columns, slopes: Array, bends: Array) -> tuple[Array, Array]:
     """Σ slope·y and Σ bend·yyᵀ, over the centred patterns y."""
     height, width = patterns.Y.shape
-    size = min(BLOCK_ROWS, height) if on_cpu() else height
+    size = min(max(BLOCK_ENTRIES // width, width), height) if on_cpu() else height
 
     def add(block: Array, sums: tuple[Array, Array]) -> tuple[Array, Array]:
         first = jnp.minimum(block * size, height - size)  # the last block may overlap the one before

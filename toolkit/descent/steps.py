@@ -155,15 +155,16 @@ def _length(rule: Rule, old: Array, new: Array, visit: Visit) -> Array:
 def batch(job: Job, epoch: Array, now: Progress) -> Progress:
     """Show the rule every pattern at once."""
     Y, b, norm2, _ = job.patterns
-    at, k = evaluate(job, now), epoch.astype(Y.dtype) + 1
+    scores, k = job.rule.known_scores(now.memory), epoch.astype(Y.dtype) + 1
+    if scores is None:
+        scores, _ = ties.score_all(job.patterns, now.a, now.rounding)
+    slopes = slope(job.rule.criterion, scores, b, norm2)
     rate = jnp.maximum(jnp.asarray(job.schedule(k), Y.dtype), 0)
-    a, memory, rate = job.rule.step(
-        job.patterns, now.a, now.memory, Visit(Y, at.scores, b, norm2, rate, -1, k)
-    )
+    a, memory, rate = job.rule.step(job.patterns, now.a, now.memory, Visit(Y, scores, b, norm2, rate, -1, k))
     change = lax.stop_gradient(a - now.a)
     length = jnp.linalg.norm(change)
     size = rate / job.patterns.count if job.rule.batch == "mean" else rate
-    terms = abs(size * at.slopes) @ abs(Y) if job.rule.is_gradient_step else jnp.zeros_like(a)
+    terms = abs(size * slopes) @ abs(Y) if job.rule.is_gradient_step else jnp.zeros_like(a)
     carried = 0.0 if job.rule.solves else now.rounding
     unmoved = now._replace(memory=memory, position=now.position + job.patterns.count)
 
@@ -173,9 +174,9 @@ def batch(job: Job, epoch: Array, now: Progress) -> Progress:
             rounding=ties.accumulate(carried, a) + ties.rounding_of(terms),
             travelled=length,
             corrections=now.corrections + 1,
-            mistakes=now.mistakes + (at.slopes != 0),
+            mistakes=now.mistakes + (slopes != 0),
         )
-        return _recorded(corrected, k, -1, jnp.where(job.patterns.real, at.scores, jnp.inf).min(), rate)
+        return _recorded(corrected, k, -1, jnp.where(job.patterns.real, scores, jnp.inf).min(), rate)
 
     # A sum of patterns that cancel on paper leaves only rounding, which is no correction.
     cancelled = jnp.isfinite(length) & jnp.all(abs(change) <= jnp.finfo(Y.dtype).eps * terms)

@@ -156,8 +156,9 @@ def _solve_ordinary(
 ) -> Report:
     linear = problem.kernel.name == "linear"
     found = _blank(members, monomials.count if monomials else problem.X.shape[1] if linear else None)
-    for batch in _in_batches(call, problem, monomials, members):
-        _fill(found, *batch)
+    if len(found.offset) > 1:
+        for batch in _in_batches(call, problem, monomials, members):
+            _fill(found, *batch)
     for member in np.flatnonzero(~found.optimal & (found.steps < problem.max_steps)).tolist():
         places, steps = members.places(member), found.steps[member]
         one = problem.on_rows(members.rows[places], members.signs[places])

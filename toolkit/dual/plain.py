@@ -10,8 +10,8 @@ from toolkit.runtime import Array, on_cpu
 
 TOL_SHARE = 0.6
 """They aim inside the tolerance: their running scores drift, and the objective should beat LIBSVM's."""
-ALL_AT_ONCE = 4096
-"""Up to here, pair steps take all the rows at once. With more, computing rows of K together is quicker."""
+ALL_AT_ONCE, WIDE_ENTRIES = 4096, 2**20
+"""With more rows, or an X too large for the processor's caches, computing rows of K together is quicker."""
 PAIRS_PER_ROW, PAIR_WORK = 40, 3e7
 """After so many pair steps for each row, or so many residuals updated, they are crawling."""
 ROWS_PER_PAIR = 4
@@ -43,9 +43,9 @@ def _pair_steps(dual: Dual, point: Point) -> Point:
     return Point(u, u, point.scores, -(-count // per_step))
 
 
-def takes_all_rows(rows: int, stored: bool) -> bool:
-    """Whether a kernel's plain steps begin `on_all_rows`."""
-    return stored or rows <= ALL_AT_ONCE
+def takes_all_rows(height: int, width: int) -> bool:
+    """Whether pair steps should compute rows of K one at a time, from an X of this shape."""
+    return height <= ALL_AT_ONCE and height * width <= WIDE_ENTRIES
 
 
 def on_all_rows(dual: Dual, state: Iterate) -> Iterate:

@@ -9,11 +9,12 @@ from jax import lax
 
 from toolkit.dual.derivative import solve_differentiably
 from toolkit.dual.monomials import FEW_TERMS, Monomials
-from toolkit.dual.plain import ALL_AT_ONCE, takes_all_rows
+from toolkit.dual.plain import WIDE_ENTRIES, takes_all_rows
 from toolkit.dual.problem import FEW_FEATURES, STORED_ROWS, Problem
 from toolkit.dual.proximal import FOUND
 from toolkit.dual.report import Report, report, traced_report
 from toolkit.dual.solver import Solution, solve, solve_plainly
+from toolkit.dual.spaces import LARGEST_FACE
 from toolkit.dual.tidy import tidied
 from toolkit.runtime import Array, Boundary, Driver, Ordinary
 
@@ -25,8 +26,6 @@ FEW_ROWS = 128
 """Plain steps on more rows than this compute the rows of K that they need, and not the whole."""
 TRIAL_STEPS, ROWS_PER_TRIAL_STEP = 120, 64
 """The budget of `_after_a_trial`."""
-WIDE_ENTRIES = 2**20
-"""A larger X is read from main memory for each row of K, so the whole of K is quicker, where it fits."""
 
 
 def starts_on_features(call: Boundary, rows: int, features: int) -> bool:
@@ -48,7 +47,7 @@ def tries_plainly(problem: Problem, height: int, width: int) -> bool:
     """Whether plain steps alone may well do, in one call that compiles nothing else."""
     stored = problem.kernel.name == "precomputed"
     suits = problem.in_pairs and problem.tol > 0 and not (problem.kernel.name == "linear" or problem.hard)
-    return suits and takes_all_rows(height, stored) and (stored or height * width <= WIDE_ENTRIES)
+    return suits and (stored or takes_all_rows(height, width))
 
 
 def _solve_traced(problem: Problem, monomials: Monomials | None = None, known: bool = True) -> Report:
@@ -83,7 +82,7 @@ def padded(call: Ordinary, problem: Problem, least_width: int = 0) -> Problem:
 def _in_phases(call: Ordinary, problem: Problem, solver: Callable[[Problem, Driver], Solution]) -> Report:
     height, width = problem.X.shape
     if height * width > WIDE_ENTRIES:
-        problem = replace(problem, most_stored=ALL_AT_ONCE)
+        problem = replace(problem, most_stored=LARGEST_FACE)
     work = height * width * (min(height, width) if problem.on_features else height)
     with call.driver(work * (problem.kernel.name != "precomputed")).showing_progress("SVM") as driver:
         problem = driver.put(problem)

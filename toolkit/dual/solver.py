@@ -122,7 +122,7 @@ def _kernel_support(dual: Dual, state: Iterate, driver: Driver, resumed: bool) -
         return partial(driver.run, function, dual)
 
     pay, one_round, arrive = map(phase, (plain.working_sets_pay, plain.on_working_sets, proximal.arrive))
-    all_rows = plain.takes_all_rows(len(dual.z), isinstance(dual.space, Gram))
+    all_rows = isinstance(dual.space, Gram) or plain.takes_all_rows(len(dual.z), len(dual.centre))
     if all_rows and not resumed:
         state = phase(plain.on_all_rows)(state)
     if len(dual.z) <= STORED_ROWS:

@@ -156,7 +156,7 @@ class SVC(Adapter):
     def _keep(self, fit: MulticlassFit, X: Any, counted: np.ndarray, codes: np.ndarray) -> None:
         """Set scikit-learn's attributes, with room for any class that was left out for having no weight."""
         count, fitted, (support, machines) = len(self.classes_), np.array(fit.classes), fit.machines()
-        present, (first, second) = np.isin(range(count), fitted), np.triu_indices(count, 1)
+        present, (first, second) = np.bincount(fitted, minlength=count) > 0, np.tri(count, k=-1).T.nonzero()
         solved = present[first] & present[second]
         sign = -1 if count == 2 else 1  # a pair's first class is positive, but with two classes the second is
 
@@ -190,14 +190,15 @@ class SVC(Adapter):
         return tags
 
     def _sample_weights(self, sample_weight: Any, codes: np.ndarray) -> np.ndarray:
-        given = 1 if sample_weight is None else sample_weight
-        weights = check_vector(given, "sample_weight", len(codes), "one per row", scalar=True)
+        if sample_weight is None:
+            return np.ones(len(codes))
+        weights = check_vector(sample_weight, "sample_weight", len(codes), "one per row", scalar=True)
         if weights.min() < 0:
             raise ValueError(
                 f"sample_weight cannot be negative, but is {weights.min():g} in row {weights.argmin()}. "
                 "A weight of 0 leaves a row out."
             )
-        left = self.classes_[np.unique(codes[weights > 0])].tolist()
+        left = self.classes_[np.bincount(codes, weights) > 0].tolist()
         if not left:
             raise ValueError("sample_weight is zero in every row.")
         if len(left) == 1:

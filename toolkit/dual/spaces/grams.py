@@ -23,9 +23,9 @@ RIDGE_ROUNDINGS, RIDGE_PER_ROW = 8, 0.25
 """The least ridge that keeps a singular K positive in spite of its rounding."""
 CACHED_ROWS = 128
 """A larger K fits the processor's fastest caches only in float32."""
-LEAST_SLOTS, MOST_SLOTS, CACHE_ENTRIES, SLOTS_PER_FEATURE = 256, 1024, 2**19, 16
-"""The cache of rows must be cleared for each problem, so it is large only if rows are short or dear."""
-SMALL_ROWS = 4096
+FEW_SLOTS, MOST_SLOTS, SLOTS_PER_FEATURE = 384, 1024, 16
+"""The cache of rows must be cleared for each problem, so a small one gets many slots only if rows are dear."""
+SMALL_ROWS = 3072
 """A problem of no more rows tends to have only a few hundred in its support."""
 PLAIN_STEPS, PLAIN_STEPS_PER_ROW = 150, 1 / 3
 """Plain steps get about the time of a few Newton steps."""
@@ -154,7 +154,8 @@ class Rows(_Kernelised):
 
     def lookup(self, unit: Array) -> OnDemand:
         (rows, features), row = self.X.shape, self.kernel.rows_of(self.X.astype(jnp.float32))
-        slots = min(rows, MOST_SLOTS, max(LEAST_SLOTS, CACHE_ENTRIES // rows, SLOTS_PER_FEATURE * features))
+        wanted = max(FEW_SLOTS, SLOTS_PER_FEATURE * features) if rows <= SMALL_ROWS else MOST_SLOTS
+        slots = min(rows, wanted, MOST_SLOTS)
         return OnDemand(lambda i: unit.astype(jnp.float32) * row(i), slots, rows)
 
     def reversible(self) -> "Rows":

@@ -41,11 +41,14 @@ def _phrases(result: Any) -> list[str]:
     if isinstance(result, Fit):
         phrases += [f"C = {number(result.C, 6)}"] * bool(np.isfinite(result.C))
         phrases += ["offset in the norm"] * result.penalize_offset
-        phrases += ["scaled"] * (result.scaling is not None)
     if isinstance(result, Run) and result.problem is not None:
         b, rate = result.problem.b, fixed_rate(result)
         phrases += [f"b = {number(b[0], 6)}"] if b[0] and not np.ptp(b) else []
         phrases += [f"rate {number(rate)}"] if rate and rate != 1 and np.isfinite(rate) else []
+        penalty = result.problem.rule.penalty
+        phrases += [f"penalty {number(penalty, 6)}"] if penalty else []
+    if isinstance(result, Fit | Run) and result.scaling is not None:
+        phrases.append("scaled")
     return phrases + ["through the origin"] * through_origin(result)
 
 

@@ -24,7 +24,7 @@ RIDGE_ROUNDINGS, RIDGE_PER_ROW = 8, 0.25
 CACHED_ROWS = 128
 """A larger K fits the processor's fastest caches only in float32."""
 FEW_SLOTS, MOST_SLOTS, SLOTS_PER_FEATURE = 384, 1024, 16
-"""The cache of rows must be cleared for each problem, so a small one gets many slots only if rows are dear."""
+"""The cache of rows is cleared for each problem, so a small one gets many slots only if rows are dear."""
 SMALL_ROWS = 3072
 """A problem of no more rows tends to have only a few hundred in its support."""
 PLAIN_STEPS, PLAIN_STEPS_PER_ROW = 150, 1 / 3

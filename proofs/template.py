@@ -21,6 +21,7 @@ _COMMANDS = {
     "α": "alpha",
     "γ": "gamma",
     "κ": "kappa",
+    "λ": "lambda",
     "σ": "sigma",
     "η": "eta",
     "θ": "theta",

@@ -13,6 +13,7 @@ from matplotlib.mathtext import MathTextParser
 import proofs
 from proofs.template import as_latex, equal, nonnegative, positive, verdict
 from tests.properties import broken
+from toolkit import criteria
 from toolkit.algorithms import gradient, squares
 from toolkit.descent import rules
 from toolkit.descent.rules import Minimiser
@@ -50,6 +51,10 @@ def test_each_runs_alone_and_gives_latex(name, monkeypatch, capsys):
 
 def lms_without_its_half(monkeypatch):
     monkeypatch.setattr(gradient, "Minimiser", lambda factor=1, **fields: Minimiser(**fields))
+
+
+def penalty_on_the_offset_too(monkeypatch):
+    monkeypatch.setattr(criteria, "ridge", lambda a, penalty: penalty * a @ a / 2)
 
 
 def dual_without_its_half(monkeypatch):
@@ -94,6 +99,7 @@ CAUGHT_BY = {
     broken.no_division_by_length: ["textbook_rules", "relaxation_step"],
     batch_step_twice_as_long: ["safe_rate"],
     lms_without_its_half: ["textbook_rules", "lms_step"],
+    penalty_on_the_offset_too: ["textbook_rules"],
     dual_without_its_half: ["svm_dual"],
     gradient_without_the_custom_rule: ["svm_dual"],
     pair_step_past_its_bounds: ["pair_step"],

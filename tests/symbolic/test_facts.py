@@ -115,3 +115,11 @@ def test_it_prints_a_table_and_displays_as_mathematics():
 def test_bad_input(loss, b, message):
     with pytest.raises(ValueError, match=message):
         tk.symbolic.describe(loss, b)
+
+
+@pytest.mark.parametrize(("criterion", "b"), [(tk.criteria.logistic, 0), (tk.criteria.least_squares, 1)])
+def test_the_proved_probability_is_the_one_that_a_run_gives(criterion, b):
+    run, queries = tk.newton(criterion, [0, 1, 2, 3], [0, 1, 0, 1], b=b), [-9, 1, 2.5, 9]
+    formula = tk.symbolic.describe(criterion, b=b).probability
+    proved = [float(formula.subs(SCORE, score)) for score in run.decision_function(queries)]
+    assert run.predict_proba(queries)[:, 1] == pytest.approx(proved)

@@ -170,7 +170,7 @@ def certify(fit: Fit) -> Certificate:
     Fraction(-51, 50)
     """
     if not isinstance(fit, Fit):
-        raise ValueError(f"certify takes the result of tk.svm, not a {type(fit).__name__}.")
+        raise ValueError(f"certify takes a two-class result of tk.svm, not a {type(fit).__name__}.")
     check_concrete(fit, "certify takes one fit, outside jit, vmap and grad.")
     if np.ndim(fit.status):
         raise ValueError("certify takes one fit. From a batch, pick one member.")

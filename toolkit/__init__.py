@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from toolkit import check, criteria, datasets, estimators, plot, schedules, symbolic
-    from toolkit.algorithms.gradient import descend, lms, newton, pegasos, relaxation
+    from toolkit.algorithms.gradient import descend, lms, logistic, newton, pegasos, relaxation
     from toolkit.algorithms.machines import linear_machine
     from toolkit.algorithms.perceptrons import (
         averaged_perceptron,
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from toolkit.surfaces import evaluate, landscape
 
 _HOMES = {
-    "algorithms.gradient": ("descend", "lms", "newton", "pegasos", "relaxation"),
+    "algorithms.gradient": ("descend", "lms", "logistic", "newton", "pegasos", "relaxation"),
     "algorithms.machines": ("linear_machine",),
     "algorithms.perceptrons": ("averaged_perceptron", "kernel_perceptron", "perceptron", "pocket", "winnow"),
     "algorithms.squares": ("ho_kashyap", "least_squares"),

@@ -179,7 +179,8 @@ def test_a_broken_function_is_a_finding(mine, words):
     assert sys.gettrace() is tracer
 
 
-def test_it_is_seeded_and_leaves_nothing_behind(tmp_path):
+def test_it_is_seeded_and_leaves_nothing_behind(tmp_path, monkeypatch):
+    monkeypatch.undo()  # so that both try as many examples
     code = "import toolkit as tk; print(tk.check.function(lambda X, y, T: (y @ X, y.sum())))"
     env = os.environ | {"PYTHONPATH": os.path.dirname(tk.__path__[0]), "PYTHONUTF8": "1"}
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env, encoding="utf-8")

@@ -49,6 +49,13 @@ def test_every_optimum_passes(data, answer):
         (HARD, {"weights": [-1, -1], "offset": 1}, "sides are swapped", ("primal feasibility", 3)),
         (HARD, {"weights": [0, 0], "offset": 0}, "does not separate", ("primal feasibility", 0)),
         (HARD, {"alpha": [-1, 0.5, 0.5, 0]}, "drop the signs", ("dual feasibility", 0)),
+        (HARD, {"alpha": [0, 0, 0, 0]}, "at least 1", ("primal feasibility", 1)),
+        (
+            XOR,
+            {"alpha": [0] * 4, "kernel": "poly", "degree": 2, "gamma": 1, "coef0": 1},
+            "row 1",
+            ("primal feasibility", 0),
+        ),
         (HARD, {"alpha": [1, 1, 1, 0]}, "Σ α z must be 0", ("stationarity", None)),
         (HARD, {"alpha": ["1/2", "1/2", 0, 0]}, "row 3", ("primal feasibility", 2)),
         (HARD, {"alpha": [2, 1, 1, 0]}, "divide every α by 2", ("complementary slackness", 1)),

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 from dataclasses import replace
@@ -44,6 +45,25 @@ PAGES = {
     "any criterion": (
         lambda: tk.descend(tk.criteria.least_squares, *THREE, b=1, rate=0.1, max_epochs=1),
         ["c = η(2 − 2s)"],
+    ),
+    "mean": (
+        lambda: tk.lms(*THREE, batch="mean", rate=1, max_epochs=1),
+        ["c = η(1 − s)/3", "a = (1/3, −2/3, 1/6)"],
+    ),
+    "penalised batch": (
+        lambda: tk.descend(
+            tk.criteria.perceptron, *THREE, b=1, penalty=1 / 9, rate=1, batch=True, max_epochs=2
+        ),
+        ["w ← (1 − 3ηλ)w", "a = (0, −7/3, 1/3)"],
+    ),
+    "budget": (
+        lambda: tk.perceptron(*THREE, max_corrections=2),
+        ["2 corrections in 1 pass", "a = (0, −2, 0)"],
+    ),
+    "one row": (lambda: tk.perceptron([[1, 2]], [-1]), ["a = (−1, −1, −2)"]),
+    "ridge": (
+        lambda: tk.least_squares([-1, 2], [-1, 1], penalty=1),
+        ["r = nλ/2 = 1", "a₀ + 6a₁ = 3", "a₁ = 6/11"],
     ),
     "pegasos": (lambda: tk.pegasos(*THREE, penalty=0.1, max_epochs=2), ["η = 1/√k", "λ = 1/10", "shrink"]),
     "kernel perceptron": (lambda: tk.kernel_perceptron(*XOR, **QUADRATIC), ["a = (0, −1, −1, 1, 1)"]),
@@ -114,6 +134,14 @@ def test_raw_columns_are_exact():
     assert f"a = ({expected})" in words(tk.perceptron(X, labels, max_epochs=3))
 
 
+def test_rows_drawn_at_random_are_followed():
+    X, labels = tk.datasets.pair(2, 3, 4)
+    run = tk.perceptron(X, labels, order="random_mistake", seed=1)
+    updates = re.findall(r"(\d+) \S+ [<=] 0 update", words(run))
+    assert [int(row) - 1 for row in updates] == [line[2] for line in run.table().rows[1:]]
+    assert "floating point" not in words(run)
+
+
 def test_a_run_that_its_rule_did_not_make_is_refused():
     run = tk.perceptron(*THREE)
     slots = run.journal.slots.copy()
@@ -155,6 +183,7 @@ def test_the_latex_compiles_and_fits_the_page(tmp_path):
         (lambda: tk.line([1, 1]), "not a Line"),
         (lambda: tk.perceptron(*THREE, record=False), "record=True"),
         (lambda: tk.svm(*HARD, scale=True), "scale=True"),
+        (lambda: tk.lms(*THREE, scale=True), "scale=True"),
         (lambda: tk.winnow(*THREE), "cannot be replayed"),
         (lambda: replace(tk.svm(*HARD), status=tk.Status.MAX_STEPS), "MAX_STEPS"),
         (lambda: tk.perceptron(np.eye(2, 21), [1, -1]), "at most"),

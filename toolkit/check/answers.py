@@ -6,7 +6,8 @@ import numpy as np
 from scipy.optimize import linprog
 
 from toolkit.check.written import Written
-from toolkit.explanations.numerals import Numerals
+from toolkit.exact import decimals
+from toolkit.explanations.numerals import Numerals, fractions
 from toolkit.explanations.solution import Solution
 
 
@@ -31,8 +32,7 @@ class Answer:
         if self.weights:
             return best.X @ self.weights.values
         assert self.alpha
-        rows, used = np.arange(len(best.z)), np.union1d([0], np.flatnonzero(self.alpha.values))
-        return best.gram(rows, used) @ (self.alpha.values * best.z)[used]
+        return fractions(best.problem.times(decimals(self.alpha.values * best.z)))
 
     def weights_are_right(self) -> bool:
         """They may also follow from rounded multipliers."""

@@ -54,7 +54,9 @@ def _kindest_offset(best: Solution, weights: Written) -> Written:
     elif best.problem.hard:
         offset = -(products[best.z > 0].min() + products[best.z < 0].max()) / 2
     else:
-        offset = min(best.z - products, key=lambda b: best.objective(Fraction(0), best.z * (products + b)))
+        kinks = best.z - products  # the hinge losses are least at one of these
+        rough, z, caps = (part.astype(float) for part in (kinks, best.z, best.caps))
+        offset = kinks[(np.maximum(z * (rough - rough[:, None]), 0) @ caps).argmin()]
     return Written(np.array([offset]), np.array([abs(offset) * weights.room.max()]))
 
 

@@ -1,12 +1,15 @@
 """A student's implementation against the toolkit's, on data that hypothesis generates and shrinks."""
 
-from collections.abc import Callable
-from functools import cache, partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial, reduce
 from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+import hypothesis
 import numpy as np
+from hypothesis import strategies as st
+from hypothesis.configuration import set_hypothesis_home_dir
 
 from toolkit.algorithms.gradient import lms, pegasos, relaxation
 from toolkit.algorithms.perceptrons import averaged_perceptron, perceptron
@@ -17,7 +20,7 @@ from toolkit.descent.run import Run
 PROCEDURES = (perceptron, averaged_perceptron, relaxation, lms, pegasos)
 OPTIONS = ("rate", "b", "penalty", "batch", "offset")
 EXAMPLES, MOST_ROWS, MOST_FEATURES, MOST_PASSES = 200, 6, 3, 4
-ENTRIES = (0, 1, -1, 2, -2, 3, -3, 0.5, -0.5, 1.5, -1.5)
+ENTRIES = (0, 1, -1, 2, -2, 3, 0.5, -1.5)
 """Simplest first, which is how they shrink. Floats add and multiply these exactly, so ties are real."""
 
 
@@ -36,6 +39,12 @@ PROBE = Case(((1, 2), (-1, 0.5), (2, -1), (0.5, 1), (-2, -1.5)), (1, -1, -1, -1,
 """The smallest case fits many slips. This one tells them apart."""
 
 
+def _one_of(values: Sequence[Any]) -> st.SearchStrategy[Any]:
+    """By booleans, since hypothesis mixes constants from every loaded module into its other draws."""
+    bits = st.tuples(*[st.booleans()] * (len(values) - 1).bit_length())
+    return bits.map(lambda drawn: values[reduce(lambda high, bit: 2 * high + bit, drawn, 0) % len(values)])
+
+
 def _case(rows: list[tuple[tuple[float, ...], int]], features: int, passes: int) -> Case:
     labels = [label for _, label in rows]
     if len(set(labels)) == 1:
@@ -43,32 +52,35 @@ def _case(rows: list[tuple[tuple[float, ...], int]], features: int, passes: int)
     return Case(tuple(x[:features] for x, _ in rows), tuple(labels), passes)
 
 
-def _smallest(differs: Callable[[Case], bool]) -> Case | None:
-    import hypothesis  # here, since the other checks do without it
-    from hypothesis import strategies as st
-    from hypothesis.configuration import set_hypothesis_home_dir
-
-    row = st.tuples(st.tuples(*[st.sampled_from(ENTRIES)] * MOST_FEATURES), st.sampled_from([1, -1]))
-    cases = st.builds(
-        _case,
-        st.lists(row, min_size=2, max_size=MOST_ROWS),
-        st.integers(1, MOST_FEATURES),
-        st.integers(1, MOST_PASSES),
+def _search(differs: Callable[[Case], bool], most_rows: int, most_features: int) -> Case | None:
+    if most_rows < 2 or most_features < 1:
+        return None
+    row = st.tuples(st.tuples(*[_one_of(ENTRIES)] * most_features), _one_of([1, -1]))
+    counts = (_one_of(range(1, most + 1)) for most in (most_features, MOST_PASSES))
+    cases = st.builds(_case, st.lists(row, min_size=2, max_size=most_rows), *counts)
+    settings = hypothesis.settings(
+        max_examples=EXAMPLES,
+        database=None,
+        deadline=None,
+        derandomize=False,
+        verbosity=hypothesis.Verbosity.quiet,
+        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
     )
+    try:
+        return hypothesis.find(cases, differs, settings=settings, random=Random(0))
+    except hypothesis.errors.NoSuchExample:
+        return None
+
+
+def _smallest(differs: Callable[[Case], bool]) -> Case | None:
     with TemporaryDirectory() as home:
         set_hypothesis_home_dir(home)  # or it keeps notes in the working directory
         try:
-            settings = hypothesis.settings(
-                max_examples=EXAMPLES,
-                database=None,
-                deadline=None,
-                derandomize=False,
-                verbosity=hypothesis.Verbosity.quiet,
-                phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
-            )
-            return hypothesis.find(cases, differs, settings=settings, random=Random(0))
-        except hypothesis.errors.NoSuchExample:
-            return None
+            smallest, found = None, _search(differs, MOST_ROWS, MOST_FEATURES)
+            while found:  # shrinking can end at a case that is larger than it need be
+                smallest, (rows, features) = found, np.shape(found.X)
+                found = _search(differs, rows - 1, MOST_FEATURES) or _search(differs, rows, features - 1)
+            return smallest
         finally:
             set_hypothesis_home_dir(None)
 

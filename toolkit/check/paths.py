@@ -128,8 +128,8 @@ class Reading:
 def _working(reading: Reading, step: Step, write: Numerals) -> str:
     """What happens at a visit, and why."""
     replay, start = reading.replay, f"From {write.vector(reading.before.a)}"
-    shrink = f" after shrinking the weights by {write(1 - step.rate * replay.rule.penalty)}" * bool(
-        replay.rule.penalty
+    shrink = f" after shrinking the weights by {write(1 - step.rate * replay.shrinkage)}" * bool(
+        replay.shrinkage
     )
     if replay.batch:
         change = write.vector(step.rate * step.pulls @ replay.Y)
@@ -206,6 +206,8 @@ def steps(path: Any, run: Run) -> Verdict:
             f"steps takes a path and then a run, such as tk.perceptron gives, not a {type(run).__name__}."
         )
     record, (written,), width = Record(run), read(path=path), len(run.a)
+    if record.drawn:
+        raise ValueError("This run drew its rows at random, so many paths are right. Give it your own order.")
     if not record.training.offset and written.values.shape[1:] == (width - 1,):
         written = Written(*(np.c_[0 * part[:, :1], part] for part in written))
     if written.values.shape[1:] != (width,) or not written.values.size:

@@ -145,8 +145,8 @@ def slips(replay: Replay, rate: Fraction, used: Fraction | None) -> Iterator[Sli
         )
     if replay.schedule.power != 0:
         yield from _schedule_slips(replay)
-    if replay.rule.penalty:
-        yield from _penalty_slips(replay.rule.penalty)
+    if replay.shrinkage:
+        yield from _penalty_slips(replay.shrinkage)
     yield from _SCORES
     if used is not None and used > 0 and used != rate:
         write = Numerals(decimal=used.denominator % 5 == 0)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from toolkit.algorithms.squares import Pseudoinverse
 from toolkit.descent.run import Run
 from toolkit.dual.fit import Fit, Separability
 from toolkit.explanations.document import Block, Explanation, Paragraph
@@ -23,7 +22,7 @@ def _blocks(result: Run | Fit, notation: Notation) -> Iterator[Block]:
         if result.status != Status.CONVERGED:
             raise ValueError(f"This fit is {result.status}, so it has no answer to explain. {result.advice}")
         return SvmPage(result, notation).blocks()
-    if isinstance(result._problem().rule, Pseudoinverse):
+    if result.name == "Least squares":
         return least_squares_blocks(result, notation)
     return RunPage(result, notation).blocks()
 

@@ -15,6 +15,8 @@ from toolkit.tables import MATH_SYMBOLS, SUBSCRIPTS, SUPERSCRIPTS, Table, latex_
 
 TEXT_WIDTH, FORMULA_WIDTH = 100, 68
 """In characters. A formula of the second width fits LaTeX's narrowest standard page."""
+HEAD, TAIL = 20, 8
+"""The rows that a long table shows."""
 TABLE_SIZES = ((72, ""), (84, r"\small"), (100, r"\footnotesize"), (140, r"\scriptsize"))
 """The type for a table of so many characters. The wider ones also use that page's margins."""
 
@@ -202,10 +204,10 @@ class Explanation:
 
 
 def abridged(
-    rows: Sequence[Any] | np.ndarray, cells: Callable[[Any], list[str]], head: int = 20, tail: int = 8
+    rows: Sequence[Any] | np.ndarray, cells: Callable[[Any], list[str]], tail: int = TAIL
 ) -> list[list[str]]:
     """The cells of each row, or of the first and last if there are more than fit a page."""
-    if len(rows) <= head + tail + 1:
+    if len(rows) <= HEAD + tail + 1:
         return list(map(cells, rows))
-    first, last = list(map(cells, rows[:head])), list(map(cells, rows[len(rows) - tail :]))
+    first, last = list(map(cells, rows[:HEAD])), list(map(cells, rows[len(rows) - tail :]))
     return [*first, ["$⋮$"] + [""] * (len(first[0]) - 1), *last]

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from toolkit.algorithms.gradient import Newton
-from toolkit.algorithms.perceptrons import Winnow
+from toolkit.algorithms.perceptrons import KernelRun, Winnow
 from toolkit.algorithms.squares import HoKashyap, Pseudoinverse
 from toolkit.descent.journal import NOTES
+from toolkit.descent.newton import Newton
 from toolkit.descent.run import Run, Training
 from toolkit.explanations.numerals import rationals
 from toolkit.explanations.replay import ExactRule, Replay, Schedule, Step
@@ -37,9 +37,9 @@ def check_unscaled(scaling: object) -> None:
 def exact_patterns(run: Run) -> tuple[Training, np.ndarray, np.ndarray, np.ndarray]:
     """What a run was trained on, and its patterns, signs and targets in fractions."""
     training = run._problem()
-    check_unscaled(run.scaling)
     rows, width = len(training.signs), len(run.a)
     check_size(rows, width - 1)
+    check_unscaled(run.columns if isinstance(run, KernelRun) else run.scaling)
     Y = training.patterns.Y[:rows, :width]
     return training, rationals(Y), rationals(training.signs), rationals(training.b)
 
@@ -48,30 +48,25 @@ class Record:
     """A run's recorded corrections, and its replay."""
 
     def __init__(self, run: Run) -> None:
-        self.run = run
         self.training, Y, signs, b = exact_patterns(run)
-        if isinstance(self.training.rule, Winnow | Newton | HoKashyap | Pseudoinverse):
+        self.run, self.drawn, rule = run, self.training.drawn, self.training.rule
+        if isinstance(rule, Winnow | Newton | HoKashyap | Pseudoinverse):
             raise ValueError(
                 f"{run.name} does not step by adding multiples of the patterns, so its steps cannot be "
                 "replayed in fractions. run.table() shows them in decimals."
             )
-        rule = self.training.rule
-        if self.training.drawn or rule.batch == "mean" or (rule.batch and rule.penalty):
-            raise ValueError(
-                'Steps with order="random_mistake", batch="mean" or a batch penalty cannot be replayed in '
-                "fractions. run.table() shows them in decimals."
-            )
         counts, entries = run._entries()
         notes, path = dict(zip(NOTES, entries[1:].T)), entries[:, len(NOTES) :]
+        ks, rows = notes["pass"], notes["row"].astype(int)
         order = np.arange(len(Y)) if run.order is None else run.order
-        ks = notes["pass"]
-        if not self.training.rule.batch:
-            ks = (ks - 1) * len(Y) + np.argsort(order)[notes["row"].astype(int)] + 1
+        if self.drawn and len(rows):  # every visit was a correction, so the rows drawn make one long pass
+            ks, order = counts[1:], rows
+        elif not rule.batch:
+            ks = (ks - 1) * len(Y) + order.argsort()[rows] + 1
         schedule = Schedule.through(ks, notes["rate"])
-        if run.thinned and schedule.power is None:
-            raise ValueError("This run's path is thinned, which lost its rates. Lower max_epochs.")
-        self.kept = dict(zip(counts[1:].tolist(), zip(ks, path[1:])))
-        """For each correction that was kept, its visit and the weights after it."""
+        if run.thinned and (self.drawn or schedule.power is None):
+            raise ValueError("This run's path is thinned, which lost its rows or rates. Lower its budget.")
+        self._kept = dict(zip(counts[1:].tolist(), zip(ks, path[1:])))
         self.replay = Replay(ExactRule(rule), Y, signs, b, schedule, rationals(path[0]), order.tolist())
 
     def visits(self) -> Iterator[Step]:
@@ -81,16 +76,13 @@ class Record:
         """
         size = float(abs(self.replay.start.a).max())
         for step in self.replay.visits():
-            corrections = step.corrections
-            if step.epoch > self.run.epochs or corrections > self.run.corrections:
+            if step.corrections > self.run.corrections or step.epoch > (1 if self.drawn else self.run.epochs):
                 return
-            if step.corrects and corrections in self.kept:
-                k, a = self.kept[corrections]
+            if step.corrects and step.corrections in self._kept:
+                k, a = self._kept[step.corrections]
                 if k != step.k or not np.isfinite(a).all():
                     return
                 size = max(size, abs(a).max())
                 if abs(step.a - a).max() > AGREEMENT * size:
-                    raise ValueError(
-                        f"Correction {corrections} of this run is not what its rule gives exactly."
-                    )
+                    raise ValueError(f"Correction {step.corrections} of this run is not what its rule gives.")
             yield step

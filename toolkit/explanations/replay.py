@@ -1,6 +1,7 @@
 """A run, made again in fractions by reading its own rule through `tk.symbolic`."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, partial
 from itertools import count
@@ -11,11 +12,12 @@ import numpy as np
 import sympy as sp
 
 from toolkit.algorithms.perceptrons import OnCoefficients, Pocket
-from toolkit.descent.rules import Rule, Visit, slope
+from toolkit.descent.losses import slope
+from toolkit.descent.rules import Rule, Visit
 from toolkit.exact import fraction
 from toolkit.explanations.numerals import rational
-from toolkit.symbolic.constants import expressions
-from toolkit.symbolic.reader import Reader, trace
+from toolkit.patterns import Patterns
+from toolkit.symbolic.reader import Reader, expressions, trace
 
 MOST_BITS = 1024
 """A fraction that outgrows this is rounded to half as many bits, or the steps would get ever slower."""
@@ -77,43 +79,49 @@ def exactly(function: Callable[..., Any]) -> Callable[..., Any]:
     return on_fractions
 
 
-def pull(rule: Rule, score: Any, b: Any, norm2: Any) -> Any:
-    """The multiple of a pattern that a step adds at a rate of 1."""
-    return -rule.factor * slope(rule.criterion, score, b, norm2)
+def unsigned(Y: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """The rows (1, x) of signed patterns."""
+    return Y * signs[:, None]
+
+
+def _counting(rows: Any) -> Patterns:
+    """A step gets its patterns from the visit, and reads only their number here."""
+    return Patterns(None, None, None, rows)
 
 
 class ExactRule:
     """A rule's own functions, on fractions."""
 
     def __init__(self, rule: Rule) -> None:
-        self.rule, self.penalty = rule, rational(float(getattr(rule, "penalty", 0) or 0))
+        self.rule, self.penalty = rule, rational(float(rule.penalty or 0))
         # The pocket only watches the steps, and counts errors with a rounding that fractions do not have.
         self.kind = Rule if isinstance(rule, Pocket) else type(rule)
-        self.begin = exactly(lambda a: np.zeros(()) if self.kind is Rule else self._begin(a))
+        self.begin = exactly(lambda a: 0 * a if self.kind is Rule else rule.begin(_counting(0), a))
         self.answer = exactly(partial(self.kind.answer, rule))
         self.corrects = exactly(lambda score, b, norm2: rule.corrects(Visit(0, score, b, norm2, 1, 0, 0)))
         self._steps = cache(lambda row: exactly(partial(self._step, row)))
 
-    def _begin(self, a: Any) -> Any:
-        return self.rule.begin(None, a)  # type: ignore[arg-type]
+    def pull(self, score: Any, b: Any, norm2: Any, rows: Any) -> Any:
+        """In JAX: the multiple of a pattern that a step adds at a rate of 1."""
+        return -self.rule.rate_factor(_counting(rows)) * slope(self.rule.criterion, score, b, norm2)
 
-    def _step(
-        self, row: int, a: Any, memory: Any, y: Any, score: Any, b: Any, norm2: Any, rate: Any, k: Any
-    ) -> Any:
-        visit = Visit(y, score, b, norm2, rate, row, k)
-        return *self.kind.step(self.rule, None, a, memory, visit), pull(self.rule, score, b, norm2)  # type: ignore[arg-type]
+    def _step(self, row: int, rows: Any, penalty: Any, a: Any, memory: Any, k: Any, *seen: Any) -> Any:
+        y, score, b, norm2, rate = seen
+        rule = replace(self.rule, penalty=penalty) if self.penalty else self.rule
+        stepped = self.kind.step(rule, _counting(rows), a, memory, Visit(y, score, b, norm2, rate, row, k))
+        return *stepped, self.pull(score, b, norm2, rows)
 
     def step(
         self, scene: Scene, memory: Any, row: int
     ) -> tuple[np.ndarray, Any, Fraction, np.ndarray] | None:
         """The new weights and memory, the rate and the pulls, or None where the rule makes no correction."""
-        seen = scene.y, scene.score, scene.b, scene.norm2
+        seen = [scene.y, scene.score, scene.b, scene.norm2]
         if not self.rule.batch:
-            seen = tuple(part[0] for part in seen)
+            seen = [part[0] for part in seen]
             if not (scene.rate and self.corrects(*seen[1:])):
                 return None
         step = self._steps(row if isinstance(self.rule, OnCoefficients) else -1)
-        a, memory, rate, pulls = step(scene.a, memory, *seen, scene.rate, scene.k)
+        a, memory, rate, pulls = step(len(scene.y), self.penalty, scene.a, memory, scene.k, *seen, scene.rate)
         return None if self.rule.batch and (a == scene.a).all() else (a, memory, rate, np.atleast_1d(pulls))
 
 
@@ -136,7 +144,7 @@ class Schedule(NamedTuple):
         if self.power is not None:
             return self.first / rational(float(k) ** self.power)
         ks, rates = self.recorded
-        return rational(rates[max(np.searchsorted(ks, k, "right") - 1, 0)])
+        return rational(rates[np.where(ks <= k, ks, 0).argmax()])
 
 
 class Replay:
@@ -156,6 +164,8 @@ class Replay:
         self.norm2, self.batch = (Y * Y).sum(1), rule.rule.batch
         self.groups = [list(range(len(Y)))] if self.batch else [[row] for row in order]
         """The rows that each visit of a pass sees."""
+        self.shrinkage = rule.penalty * (len(Y) if self.batch is True else 1)
+        """The share of the weights that a step takes off at a rate of 1."""
         self.start = Step(0, start, rule.begin(start))
 
     def visit(self, before: Step, k: int, mutation: Mutation | None = None) -> Step:

@@ -8,8 +8,9 @@ from toolkit.descent.run import Run
 from toolkit.exact import decimals, product, solve_near
 from toolkit.explanations.document import Block, Formulas, Grid, Heading, Matrix, Paragraph, abridged
 from toolkit.explanations.notation import Notation, boundary_blocks, data_blocks, numbered
-from toolkit.explanations.numerals import Numerals, fractions
+from toolkit.explanations.numerals import Numerals, fractions, rational
 from toolkit.explanations.record import exact_patterns
+from toolkit.explanations.replay import unsigned
 
 MATRIX_COLUMNS = 10
 """The widest matrix that amsmath sets."""
@@ -33,35 +34,45 @@ def is_singular(gram: np.ndarray) -> bool:
 
 def least_squares_blocks(run: Run, notation: Notation) -> Iterator[Block]:
     training, Y, signs, b = exact_patterns(run)
-    X, first = (Y.T * signs).T[:, 1:], 1 - training.offset
-    write, a = Numerals.suiting(X), shortest_solution(Y, b)
+    X, first = unsigned(Y, signs)[:, 1:], 1 - training.offset
+    write, ridge = Numerals.suiting(X), rational(float(training.rule.penalty or 0)) * len(X) / 2
+    gram, right = Y.T @ Y + np.diag([0] + [ridge] * X.shape[1]), Y.T @ b
+    a = shortest_solution(gram, right)
     if abs(Y @ (a - run.a)).max() > AGREEMENT * abs(b).max():
         raise ValueError(
             "Some columns are dependent only to rounding, so the exact solution is not this one."
         )
+    gram, right = gram[first:, first:], right[first:]
+
     w, offset, z = notation.weights, notation.offset, notation.sign
     row, unknowns = ("(1, x)", f"({offset}, {w})") if training.offset else ("x", w)
     if notation.augmented:
-        A, t, rows, targets, names = "Y", "b", Y, b, [f"a{'₀'}", *numbered("a", X.shape[1])]
-        setup = (
-            f"The rows of $Y$ are the patterns $y = {z}{row}$, $b$ holds their targets, and $a = {unknowns}$."
-        )
-        columns = {"$y$": Y[:, first:], "$b$": b}
+        A, t, rows, targets, names = "Y", "b", Y, b, ["a₀", *numbered("a", X.shape[1])]
+        meaning, columns = f"the patterns $y = {z}{row}$", {"$y$": Y[:, first:], "$b$": b}
     else:
-        A, t, rows, targets, names = "A", "t", (Y.T * signs).T, b * signs, [offset, *numbered(w, X.shape[1])]
-        setup = f"The rows of $A$ are ${row}$, $t$ holds their targets, and $a = {unknowns}$."
-        columns = {"$t$": targets}
-    gram, right = rows[:, first:].T @ rows[:, first:], rows[:, first:].T @ targets
+        A, t, rows, targets, names = (
+            "A",
+            "t",
+            unsigned(Y, signs),
+            b * signs,
+            [offset, *numbered(w, X.shape[1])],
+        )
+        meaning, columns = f"${row}$", {"$t$": targets}
+    criterion, gradient, G = f"‖{A}a − {t}‖²", f"2{A}ᵀ({A}a − {t})", f"{A}ᵀ{A}"
+    if ridge:
+        criterion, gradient, G = f"{criterion} + r‖{w}‖²", f"{gradient} + 2rDa", f"({G} + rD)"
 
     yield Heading("The data")
     yield from data_blocks(run, X, signs, notation, columns)
     yield Heading("The normal equations")
     yield Paragraph(
-        f"{setup} The gradient of $‖{A}a − {t}‖²$ is $2{A}ᵀ({A}a − {t})$, "
-        f"so at the minimum ${A}ᵀ{A}a = {A}ᵀ{t}$."
+        f"The rows of ${A}$ are {meaning}, ${t}$ holds their targets, and $a = {unknowns}$.",
+        f" The penalty has the weight $r = nλ/2 = {write(ridge)}$, and $D$ is the identity" * bool(ridge),
+        (" with a 0 for the offset." if training.offset else ".") * bool(ridge),
+        f" The gradient of ${criterion}$ is ${gradient}$, so at the minimum ${G}a = {A}ᵀ{t}$.",
     )
     if len(gram) <= MATRIX_COLUMNS:
-        yield Matrix(f"{A}ᵀ{A}", [list(map(write, line)) for line in gram])
+        yield Matrix(G.strip("()"), [list(map(write, line)) for line in gram])
         yield Matrix(f"{A}ᵀ{t}", [[write(value)] for value in right])
     yield Paragraph("Written out, the equations are")
     yield Formulas(*(f"{write.sum(zip(line, names[first:]))} = {write(v)}" for line, v in zip(gram, right)))

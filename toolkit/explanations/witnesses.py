@@ -11,6 +11,7 @@ from toolkit.explanations.document import Block, Formulas, Heading, Paragraph
 from toolkit.explanations.notation import Notation, data_blocks
 from toolkit.explanations.numerals import Numerals, fractions, subscript
 from toolkit.explanations.record import exact_patterns
+from toolkit.explanations.replay import unsigned
 from toolkit.explanations.solution import Problem
 
 
@@ -18,7 +19,7 @@ def _data(result: Fit | Run) -> tuple[np.ndarray, np.ndarray, bool, np.ndarray |
     """The rows, their signs, whether there is an offset, and the Gram matrix if there is a kernel."""
     if isinstance(result, Run):
         training, Y, signs, _ = exact_patterns(result)
-        return (Y.T * signs).T[:, 1:], signs, training.offset, None
+        return unsigned(Y, signs)[:, 1:], signs, training.offset, None
     problem = Problem(result)
     gram = None if result.kernel.name == "linear" else fractions(problem.gram(problem.rows, problem.rows))
     return fractions(problem.X), fractions(problem.z), result.has_offset, gram

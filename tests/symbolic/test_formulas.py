@@ -111,3 +111,8 @@ def test_anything_else_is_refused_by_name(function, loss, name):
 )
 def test_signs(expression, expected):
     assert sign(expression) == expected
+
+
+def test_a_case_that_the_symbols_rule_out_is_not_listed():
+    shortfall, norm2 = sp.symbols("m n", nonnegative=True)
+    assert tk.symbolic.gain(tk.criteria.perceptron, score=-shortfall, b=0, norm2=norm2, rate=1) == norm2

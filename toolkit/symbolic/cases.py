@@ -152,7 +152,11 @@ def _cases(read: Callable[[Reader], sp.Expr], variables: Sequence[sp.Symbol]) ->
             yield _Case(bounds, read(_BoundsReader(variables, bounds)))
         except Open as question:
             quantity, level = question.args
-            waiting += [(*bounds, _Bound(quantity, level, side)) for side in (1, 0, -1)]
+            gap = quantity - level
+            possible = {1: gap.is_positive, 0: gap.is_zero, -1: gap.is_negative}  # by the symbols' own signs
+            waiting += [
+                (*bounds, _Bound(quantity, level, side)) for side in possible if possible[side] is not False
+            ]
         if not waiting:
             return
     raise Undecided("it has too many cases")

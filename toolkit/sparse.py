@@ -5,9 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from toolkit.checks import MAX_CELLS
+
 NARROW, NARROW_SHARE, FILLED = 512, 0.25, 0.1
 """A matrix is quicker in dense form, and smaller than its Gram matrix or hardly larger than itself, if it has
 no more columns than this, or than this share of its rows, or more than this share of its entries filled."""
+RAW_ENTRY = 1e3
+"""A larger entry, such as a year or a salary, needs the centring that only dense rows can have."""
 COMMON = 1 / 150
 """A column that is filled for this share of the pairs of rows is quicker in a dense product."""
 BAND_ENTRIES, MOST_COMMON = 2**21, 1024
@@ -15,8 +19,10 @@ BAND_ENTRIES, MOST_COMMON = 2**21, 1024
 
 
 def is_worthwhile(X: Any) -> bool:
-    """Whether X is better kept sparse."""
-    return X.shape[1] > max(NARROW, NARROW_SHARE * X.shape[0]) and X.nnz < FILLED * X.shape[0] * X.shape[1]
+    """Whether X is better kept sparse, or has to be."""
+    rows, columns = X.shape
+    wide = columns > max(NARROW, NARROW_SHARE * rows) and X.nnz < FILLED * rows * columns
+    return rows * columns > MAX_CELLS or (wide and abs(X.data).max(initial=0) <= RAW_ENTRY)
 
 
 def squared_lengths(X: Any) -> np.ndarray:

@@ -145,3 +145,28 @@ def test_a_bad_sparse_entry_is_named():
     X = sparse.csr_array(([1, np.nan], ([0, 1], [5, 700])), (2, 900))
     with pytest.raises(ValueError, match="NaN in row 1, column 700"):
         tk.svm(X, [0, 1])
+
+
+def test_a_raw_column_among_sparse_ones_keeps_its_digits():
+    seconds, labels = 1.7e9 + np.arange(30.0), np.arange(30) // 5 % 2
+    X = sparse.csr_array((seconds, (np.arange(30), np.zeros(30, int))), (30, 600))
+    assert tk.svm(X, labels, C=10, kernel="rbf", gamma=0.1).errors == 0
+    assert tk.separable(X[4:6], [0, 1])
+
+    X.resize(30, 2**24)  # which is too large to be dense
+    with pytest.raises(ValueError, match="lose their digits"):
+        tk.svm(X, labels, C=10, kernel="rbf", gamma=0.1)
+    assert tk.svm(X, seconds > seconds[4]).status is not Status.NOT_SEPARABLE
+
+
+def test_negative_distances_are_a_kernel():
+    X, labels = TWO
+    K = -np.linalg.norm(X[:, None] - X, axis=2)
+    ours, theirs = (kind(kernel="precomputed", tol=1e-7).fit(K, labels) for kind in (SVC, svm.SVC))
+    np.testing.assert_allclose(ours.decision_function(K), theirs.decision_function(K), atol=1e-4)
+
+
+def test_a_row_without_weight_has_no_part_in_gamma():
+    X, labels = np.r_[TWO[0], [[1e4] * 4]], np.r_[TWO[1], 1]
+    fit = tk.svm(X, labels, C=1, kernel="rbf", sample_weight=np.arange(101) < 100)
+    assert fit.kernel.gamma == pytest.approx(1 / (4 * TWO[0].var()))

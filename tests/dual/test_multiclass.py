@@ -128,3 +128,8 @@ def test_batches_and_gradients_agree_with_ordinary_calls(strategy, kernel):
 def test_traced_labels_are_refused():
     with pytest.raises(ValueError, match="labels that are not traced"):
         jax.jit(lambda labels: tk.svm(FOUR[0], labels, C=1, multiclass="ovo").status)(FOUR[1])
+
+
+def test_a_jitted_fit_says_which_pair_is_inseparable():
+    many = jax.jit(lambda X: tk.svm(X, list("abac"), multiclass="ovo"))(jnp.arange(4.0))
+    assert many.advice.startswith("Class a against b: No hyperplane")

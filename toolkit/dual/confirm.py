@@ -11,9 +11,10 @@ from toolkit.dual.cancellation import beyond_cancellation
 from toolkit.dual.fit import Fit
 from toolkit.dual.problem import STORED_ROWS
 from toolkit.dual.report import measures
-from toolkit.kernels import Kernel
 from toolkit.results import Status
 
+MOST_ENTRIES = 2**24
+"""A witness on sparse rows is confirmed only if their dense form is no larger."""
 COARSE_OFFSET = 1e6
 """Beside a larger offset, the scores that a user computes have fewer than ten digits."""
 
@@ -30,16 +31,19 @@ def _monomials_of(fit: Fit, X: np.ndarray) -> np.ndarray:
 def _witness(fit: Fit) -> np.ndarray | None:
     """For a hard margin that did not converge, the simplest witness that passes the check."""
     assert fit.witness is not None
-    used, offset = np.flatnonzero(fit.sample_weight), fit.has_offset
-    X, signs, rough, weights = fit.kernel.among(fit.X, used), fit.signs[used], fit.witness[used], None
-    if is_sparse(X):  # equal rows have equal products, and no others do
-        X = Kernel(name="linear").matrix(X) if fit.kernel.name == "rbf" else fit.kernel.matrix(X)
-        fit = replace(
-            fit, w=None, kernel=fit.kernel if fit.kernel.name == "rbf" else Kernel(name="precomputed")
-        )
+    used, offset, rough, weights = np.flatnonzero(fit.sample_weight), fit.has_offset, fit.witness, None
     if fit.status == Status.STALLED and fit.kernel.function is None:
         # Multipliers that outgrew the precision are a rough witness, which the check may sharpen.
-        rough = witness.normalised(fit.alpha[used], signs, offset)
+        rough = witness.normalised(fit.alpha, fit.signs, offset)
+    if is_sparse(fit.X):  # the witness's own rows and columns are few enough to be dense
+        used = np.flatnonzero(rough)
+        columns = np.unique(fit.X[used].indices)
+        if not 0 < len(used) * len(columns) <= MOST_ENTRIES:
+            return None
+        X = fit.X[used][:, columns].toarray()
+    else:
+        X = fit.kernel.among(fit.X, used)
+    signs, rough = fit.signs[used], rough[used]
     if rough.any() and (fit.w is not None or fit.monomials):
         features_of = partial(_monomials_of, fit) if fit.monomials else None
         weights = witness.confirmed(X, signs, rough, offset, features_of)

@@ -9,6 +9,7 @@ import numpy as np
 from toolkit.checks import Classes, check_queries, is_sparse
 from toolkit.dual import members as solver
 from toolkit.dual.cancellation import may_cancel
+from toolkit.dual.confirm import confirmed
 from toolkit.dual.fit import Fit
 from toolkit.dual.members import Members
 from toolkit.dual.monomials import Monomials
@@ -81,7 +82,8 @@ class MulticlassFit(Classifier):
         rows, signs = members.rows[members.places(member)], members.signs[members.places(member)]
         found, classes = members.report_of(member, self.found), self.scheme.classes_of(member, self.classes)
         found = call.fetch(found) if isinstance(call, Ordinary) else found
-        return self.task.on_rows(rows).fit(call, signs, classes, found, self.monomials)
+        fit = self.task.on_rows(rows).fit(call, signs, classes, found, self.monomials)
+        return confirmed(fit) if isinstance(self.status, Status) else fit
 
     def machines(self) -> tuple[np.ndarray, Machines]:
         """The support's rows, and the machines on standardised rows. A pair's first class is positive."""
@@ -114,7 +116,8 @@ class MulticlassFit(Classifier):
         if np.ndim(self.status):
             raise ValueError("A batch holds one classifier per member. Use jax.vmap over it, or pick one.")
         task, scheme = self.task, self.scheme
-        points, single = check_queries(X, task.X.shape[1], sparse=is_sparse(task.X))
+        linear = task.kernel.name == "linear" and task.scaling is None and isinstance(self.status, Status)
+        points, single = check_queries(X, task.X.shape[1], sparse=linear or is_sparse(task.X))
         bands = self.machines()[1].scores(points if task.scaling is None else task.scaling.rows(points))
         scores = [class_scores(band, scheme.classes).T if scheme.pairwise else band.T for band in bands]
         return scores[0][0] if single else boundary(scores[0]).xp.concatenate(scores)
@@ -162,6 +165,7 @@ def _confirmed(task: Task, members: Members, found: Report, monomials: Monomials
     for member in np.flatnonzero(doubtful).tolist():
         places, own = members.places(member), call.fetch(members.report_of(member, found))
         fit = task.on_rows(members.rows[places]).fit(call, members.signs[places], (-1, 1), own, monomials)
+        fit = confirmed(fit)
         statuses[member] = fit.status
         if found.w is not None and fit.status == Status.CONVERGED:
             found.offset[member], found.w[member] = fit.offset, fit.coefficients if monomials else fit.w

@@ -24,6 +24,8 @@ QUICK_ROWS, QUICK_ENTRIES = 2048, 2**18
 """A problem within these sizes is one compiled call. A larger one goes phase by phase."""
 FEW_ROWS = 128
 """Plain steps on more rows than this compute the rows of K that they need, and not the whole."""
+MOST_RESTARTS = 30
+"""For an indefinite kernel. If it has not converged by then, rounding is in the way."""
 TRIAL_STEPS, ROWS_PER_TRIAL_STEP = 120, 64
 """The budget of `_after_a_trial`."""
 
@@ -128,7 +130,10 @@ def _solve_ordinary(call: Ordinary, problem: Problem, least_width: int = 0) -> t
 
 def _carried_on(call: Ordinary, problem: Problem, found: Report) -> Report:
     """An indefinite kernel can defeat Newton steps. Plain ones then go on, to LIBSVM's tolerance."""
-    while found.stalled and np.isnan(found.margin) and 0 < found.steps < problem.max_steps:
+    for _ in range(MOST_RESTARTS):
+        indefinite = np.isnan(found.margin) and np.isfinite(found.objective)
+        if not (found.stalled and indefinite and 0 < found.steps < problem.max_steps):
+            break
         left, tol = problem.max_steps - found.steps, problem.tol or LARGE_TOL
         further = _solve_ordinary(
             call, replace(problem, start=found.alpha, tol=tol, max_steps=left, steps_taken=None)

@@ -34,7 +34,7 @@ def _checked(X: Any, may_stay_sparse: bool) -> Array:
     if not (may_stay_sparse and is_sparse(X) and X.ndim == 2):
         return check_matrix(X)
     rows, features = X.shape
-    stays = rows * features > MAX_CELLS or (sparse.is_worthwhile(X) and rows**2 <= MAX_CELLS)
+    stays = sparse.is_worthwhile(X) and (rows**2 <= MAX_CELLS or rows * features > MAX_CELLS)
     return check_sparse(X) if stays else check_matrix(X)
 
 
@@ -145,7 +145,9 @@ def svm(
     offset = check_flag(offset, "offset")
     scaling = standardising(given, offset, weights) if scale else None
     scaled = given if scaling is None else scaling.rows(given)
-    function = check_kernel(kernel, scaled, gamma, degree, coef0)
+    function = check_kernel(
+        kernel, scaled, gamma, degree, coef0, None if sample_weight is None else weights > 0
+    )
     if function.name == "poly":
         _check_range(function, scaled, weights)
     task = Task(

@@ -49,6 +49,10 @@ class Task:
             X, kernel = kernel.matrix(X), Kernel(name="precomputed")
         hard = call.xp.isinf(self.C)  # kept out of the product, where 0 · ∞ would spoil a value or a gradient
         tied = self.has_offset and not self.penalize_offset
+        if self.kernel.name == "precomputed" and tied:
+            # The solver takes K's size from its diagonal, and a free offset cancels any constant.
+            lack = call.xp.maximum(abs(X[0]).max() - X.diagonal().max(), 0)
+            X = X + lack if call.traced or lack else X
         on_features = kernel.name == "linear" and starts_on_features(call, rows, X.shape[1])
         problem = Problem(
             X=X if self.scaling is None else self.scaling.rows(X),
@@ -75,14 +79,15 @@ class Task:
         call = boundary(self.X, self, signs, start)
         problem, monomials = self.problem(call, signs, len(signs))
         found, X = solved(call, replace(problem, start=start), monomials)
-        if self.scaling is not None or is_sparse(self.X):  # the solver's copy is of something else
+        if problem.X is not self.X:  # the solver's copy is of something else
             X = self.X.copy()
-        return replace(self, X=X).fit(call, signs, classes, found, monomials)
+        fit = replace(self, X=X).fit(call, signs, classes, found, monomials)
+        return fit if call.traced else confirmed(fit)
 
     def fit(
         self, call: Boundary, signs: Array, classes: Classes, found: Report, monomials: Monomials | None
     ) -> Fit:
-        """The result, in the user's terms."""
+        """The result, in the user's terms, and not yet `confirmed`."""
         if self.kernel.name == "linear" and is_sparse(self.X):
             found = found._replace(w=(found.alpha * signs) @ self.X)
         if self.kernel.name == "linear" and self.scaling is not None:
@@ -90,7 +95,7 @@ class Task:
             a = scaling.to_user(call.xp.append(found.offset, found.w))
             offset = a[0] if call.traced else without_noise(a[0])
             found = checked_for_shift(found._replace(offset=offset, w=a[1:]), scaling.centre)
-        fit = Fit(
+        return Fit(
             name="SVM",
             classes=classes,
             status=status_of(call, found, found.witness.any()),
@@ -116,4 +121,3 @@ class Task:
             has_offset=self.has_offset,
             penalize_offset=self.penalize_offset,
         )
-        return fit if call.traced else confirmed(fit)

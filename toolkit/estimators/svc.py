@@ -17,8 +17,8 @@ from toolkit.estimators.adapter import Adapter
 from toolkit.kernels import Kernel, check_kernel
 from toolkit.results import Classifier, Status
 
-TINY = 64
-"""So few rows are solved exactly whatever `tol` allows, since that costs next to nothing."""
+TINY_PAIR, FEW_CLASSES = 64, 10
+"""So few pairs of so few rows are solved exactly whatever `tol` allows, since that costs next to nothing."""
 
 
 def _dense(X: Any) -> Any:
@@ -38,9 +38,11 @@ def _takes_matrices(kernel: Any, X: Any) -> bool:
     """Whether it is a function as scikit-learn has them, and not a JAX function of two points."""
     if not callable(kernel):
         return False
+    if issparse(X) and sparse.is_worthwhile(X):  # a function of two points would need it dense
+        return True
     try:
         check_kernel(kernel, X, None, None, None)
-    except (ValueError, IndexError, AttributeError):
+    except Exception:  # whatever a function of matrices makes of two traced points
         return True
     return False
 
@@ -66,7 +68,7 @@ class SVC(Adapter):
             function of two points.
         degree: At least 1.
         gamma: Above 0. "scale" uses the variance weighted by `sample_weight`.
-        tol: None solves exactly, as does any value on up to 64 rows.
+        tol: None solves exactly, as does any value for up to 10 classes whose pairs have up to 64 rows.
         max_iter: The most steps of this solver on each pair. -1 is the default budget of `tk.svm`.
         probability: Must be False. `CalibratedClassifierCV` gives probabilities.
         shrinking, cache_size, verbose, random_state: Accepted, with no effect.
@@ -125,6 +127,7 @@ class SVC(Adapter):
         weights = weights * self.class_weight_[codes]
 
         counted = np.flatnonzero(weights)
+        sizes = np.sort(np.bincount(codes[counted]))
         if self._on_matrices:
             rows = _gram(self.kernel, X[counted], X[counted])
         elif self.kernel == "precomputed" and X.shape[0] == X.shape[1] > len(counted):
@@ -140,7 +143,7 @@ class SVC(Adapter):
             degree=self.degree,
             coef0=self.coef0,
             sample_weight=weights[counted],
-            tol=None if len(counted) <= TINY else self.tol,
+            tol=None if len(sizes) <= FEW_CLASSES and sizes[-2:].sum() <= TINY_PAIR else self.tol,
             max_steps=None if self.max_iter == -1 else check_count(self.max_iter, "max_iter"),
             multiclass="ovo",
         )

@@ -12,7 +12,7 @@ from toolkit.checks import (
 )
 from toolkit.kernels.formulas import DEGREE_BITS
 from toolkit.kernels.kernel import Kernel
-from toolkit.runtime import Array, as_argument
+from toolkit.runtime import Array, as_argument, boundary
 
 NAMES = ("linear", "poly", "rbf", "sigmoid")
 SYMMETRY_ROWS, ASYMMETRY = 32, 1e-3
@@ -31,8 +31,16 @@ def _check_gram(K: Array) -> None:
     )
 
 
-def check_kernel(kernel: Any, X: Array, gamma: Any, degree: Any, coef0: Any) -> Kernel:
-    """The kernel that the user's arguments name."""
+def _variance(X: Array, used: Array | None) -> Array:
+    if is_sparse(X):
+        return sparse.variance(X, used)
+    return X.var() if used is None else boundary(X, used).xp.var(X, where=used[:, None])
+
+
+def check_kernel(
+    kernel: Any, X: Array, gamma: Any, degree: Any, coef0: Any, used: Array | None = None
+) -> Kernel:
+    """The kernel that the user's arguments name. `used` marks the rows that take part, if not all do."""
     if callable(kernel):
         return Kernel(name="custom", function=as_argument(kernel, "kernel", X.shape[1:], X.shape[1:]))
     if isinstance(kernel, str) and kernel == "precomputed":
@@ -48,7 +56,7 @@ def check_kernel(kernel: Any, X: Array, gamma: Any, degree: Any, coef0: Any) -> 
     if not isinstance(gamma, str):
         gamma = check_number(gamma, "gamma")
     elif gamma == "scale":
-        spread = X.shape[1] * (sparse.variance(X) if is_sparse(X) else X.var())
+        spread = X.shape[1] * _variance(X, used)
         gamma = 1 / (spread + (spread == 0))
     elif gamma == "auto":
         gamma = 1 / X.shape[1]

@@ -20,6 +20,10 @@ QUERIES = (64, 256, 1024, 4096)
 """Queries are padded to one of these sizes, and go in bands of the last, so that they share compiled code."""
 
 
+FARTHEST = 1e9
+"""RBF on sparse rows expands ‖x − x′‖². Past this γ‖x‖², fewer than seven digits are left."""
+
+
 @pytree
 class Kernel(Formula):
     """A formula, with the padding and the bands that it needs outside compiled code."""
@@ -36,6 +40,8 @@ class Kernel(Formula):
     def _on_sparse(self, A: Array, B: Array) -> Iterator[tuple[slice, np.ndarray]]:
         """gram(A, B), a band of rows at a time."""
         A_lengths, B_lengths = sparse.squared_lengths(A), sparse.squared_lengths(B)
+        if self.name == "rbf" and self.gamma * min(A_lengths.max(), B_lengths.max()) > FARTHEST:
+            raise ValueError(f"Sparse rows this long lose their digits in the {self}. Scale the columns.")
         for band, dot in sparse.products(A, B):
             if self.name == "rbf":
                 yield band, np.exp(-self.gamma * expanded(A_lengths[band], B_lengths, dot))
@@ -52,6 +58,8 @@ class Kernel(Formula):
         if self.name == "precomputed":
             return boundary(X, coefficients).matmul(X[:, rows], coefficients)
         points, single = check_queries(X, rows.shape[1], is_sparse(rows))
+        if is_sparse(rows) and boundary(points).traced:
+            rows = check_matrix(rows)
         if is_sparse(rows):
             used = Ordinary().rows_in_use(coefficients)
             bands = self._on_sparse(type(rows)(points), rows[used])

@@ -6,10 +6,10 @@ import sys
 from collections import defaultdict
 from statistics import geometric_mean
 
-from benchmarks import descent, estimator, interfaces, startup, svm
+from benchmarks import descent, estimator, interfaces, logistic, startup, svm
 from benchmarks.harness import Measure, measure
 
-GROUPS = descent.GROUPS | svm.GROUPS | estimator.GROUPS | interfaces.GROUPS | startup.GROUPS
+GROUPS = descent.GROUPS | logistic.GROUPS | svm.GROUPS | estimator.GROUPS | interfaces.GROUPS | startup.GROUPS
 
 
 def _line(side: Measure) -> str:

@@ -79,7 +79,7 @@ def test_a_hinted_loop_may_read_a_constant():
 
 @pytest.mark.parametrize("values", [[-3, -1, -2], [-np.inf, 2, np.inf], [-0.5, 0, -np.inf], [1, -np.nan, 2]])
 def test_the_quick_maximum_is_the_maximum(values):
-    np.testing.assert_equal(float(xla_cpu.quick_max(jnp.array(values, float))), np.max(values))
+    np.testing.assert_equal(float(xla_cpu.quick_max(jnp.array(values * 50, float))), np.max(values))
 
 
 def test_the_near_argmax_tells_all_but_the_last_bits_apart():

@@ -15,7 +15,7 @@ from toolkit.dual.projection import Box
 from toolkit.dual.spaces import Gram, Rows
 from toolkit.dual.spaces.lookup import OnDemand, RowCache, Stored
 from toolkit.runtime import Array
-from toolkit.runtime.xla_cpu import grouped, near_argmax, quick_max, row_of, tightly, with_row
+from toolkit.runtime.xla_cpu import grouped, max_of_numbers, near_argmax, row_of, tightly, with_row
 
 LEAST_CURVATURE = 1e-7
 """Beside K's largest entry, float32 cannot tell less than this from none."""
@@ -68,7 +68,7 @@ def _choose(problem: _Scaled, K: Stored | RowCache, u: Array, residuals: Array) 
     i = problem.rising(u, residuals)
     pulls = jnp.where(u > problem.low, jnp.maximum(row_of(residuals, i) - residuals, 0), 0)
     j = near_argmax(pulls**2 / curvature(row_of(problem.diagonal, i), problem.diagonal, K.row(i)))
-    return i, jnp.where(K.holds(i), j, i), quick_max(pulls)
+    return i, jnp.where(K.holds(i), j, i), max_of_numbers(pulls)
 
 
 @grouped

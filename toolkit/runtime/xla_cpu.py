@@ -28,6 +28,8 @@ ALIGNMENT = 64
 """JAX reads an array in place if it starts at a multiple of this many bytes."""
 SHORT_DOT = 128
 """Up to this length, the time of a dot product is mostly that of its last additions."""
+SHORT_MAX = 128
+"""Up to this length, a quicker maximum does not repay its compiling."""
 LIBRARY_SIZE = 4096
 """XLA hands sums and products of this size to a library."""
 
@@ -105,15 +107,23 @@ def _in_order(bits: Array) -> Array:
     return bits ^ ((bits >> (8 * bits.dtype.itemsize - 1)) & jnp.iinfo(bits.dtype).max)
 
 
-@jax.custom_jvp
-def quick_max(values: Array) -> Array:
-    """values.max()."""
-    positive_nan = jnp.where(jnp.isnan(values), jnp.nan, values)
-    bits = lax.bitcast_convert_type(positive_nan, np.dtype(f"i{values.dtype.itemsize}"))
+def max_of_numbers(values: Array) -> Array:
+    """values.max(), where none is NaN and no derivative is needed."""
+    bits = lax.bitcast_convert_type(values, np.dtype(f"i{values.dtype.itemsize}"))
     return lax.bitcast_convert_type(_in_order(_in_order(bits).max()), values.dtype)
 
 
-quick_max.defjvp(partial(jax.jvp, jnp.max))
+@jax.custom_jvp
+def _long_max(values: Array) -> Array:
+    return max_of_numbers(jnp.where(jnp.isnan(values), jnp.nan, values))  # a NaN without a sign ranks highest
+
+
+_long_max.defjvp(partial(jax.jvp, jnp.max))
+
+
+def quick_max(values: Array) -> Array:
+    """values.max()."""
+    return values.max() if len(values) <= SHORT_MAX else _long_max(values)
 
 
 def near_argmax(values: Array) -> Array:

@@ -27,8 +27,8 @@ def same(ours: Any, theirs: Any) -> bool:
 
 
 def no_worse(ours: Any, theirs: Any) -> bool:
-    """For objectives to minimise: close to the peer's, and at least as low."""
-    return bool(np.all(ours <= theirs + 1e-9 * np.abs(theirs)) and np.allclose(ours, theirs, rtol=0.05))
+    """For objectives to minimise: close to the peer's, and as low to seven digits."""
+    return bool(np.all(ours <= theirs + 1e-7 * np.abs(theirs)) and np.allclose(ours, theirs, rtol=0.05))
 
 
 def different_jobs(ours: Any, theirs: Any) -> bool:

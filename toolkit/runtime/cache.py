@@ -28,10 +28,6 @@ MAX_PROGRAMS = 128
 """Enough for every phase of the SVM on every rung of the ladder. Each takes a few megabytes."""
 
 
-_compiling = threading.RLock()
-"""Threads that want the same program wait for one of them to compile it."""
-
-
 class Program(NamedTuple):
     """All that decides what is compiled."""
 
@@ -47,12 +43,17 @@ def call(function: Callable[..., T], args: Any, settings: dict[str, Any], device
     leaves, structure = jax.tree.flatten(args)
     leaves = [leaf if isinstance(leaf, np.ndarray | jax.Array) else np.asarray(leaf) for leaf in leaves]
     arrays = tuple((leaf.shape, leaf.dtype) for leaf in leaves)
+    program = Program(function, tuple(settings.items()), structure, arrays, solver)
     with in_float64():
-        with _compiling:
-            compiled = executable(
-                Program(function, tuple(settings.items()), structure, arrays, solver), device
-            )
+        with _lock_of(program):
+            compiled = executable(program, device)
         return compiled(*leaves)
+
+
+@lru_cache(MAX_PROGRAMS)
+def _lock_of(program: Program) -> Any:
+    """Threads that want the same program wait for one of them to compile it. No other thread waits."""
+    return threading.RLock()
 
 
 @lru_cache(MAX_PROGRAMS)

@@ -13,6 +13,7 @@ from toolkit.checks import check_weights
 from toolkit.descent.run import Run
 from toolkit.plot import style, titles
 from toolkit.plot.tracks import along, drape, paths, result_of, walk
+from toolkit.solutions import solution_region
 from toolkit.surfaces import Landscape
 
 
@@ -41,26 +42,6 @@ def describe(land: Landscape) -> tuple[str, str, str]:
         return f"a plane among {len(origin)} weights", "s, along the direction u", "t, along the direction v"
     start, (u, v) = style.vector(origin, 2, np.ptp(land.s)), (style.vector(row, 2) for row in directions)
     return f"the plane a = {start} + s·u + t·v", f"s, along u = {u}", f"t, along v = {v}"
-
-
-def solution_region(land: Landscape, overhang: float = 0) -> np.ndarray:
-    """The corners of the region where every score is above b, cut off at `overhang` beyond the frame."""
-    ends = np.array([land.s, land.t])[:, [0, -1]]
-    (left, right), (bottom, top) = ends + np.diff(ends) * [-overhang, overhang]
-    corners = np.array([[1, left, bottom], [1, right, bottom], [1, right, top], [1, left, top]])
-    for surplus in np.asarray(land.surplus):
-        here = corners @ surplus
-        if (here <= 0).all():
-            return corners[:0, 1:]
-        if (here < 0).any():
-            kept = []
-            for p, q, at_p, at_q in zip(corners, np.roll(corners, -1, 0), here, np.roll(here, -1)):
-                if at_p >= 0:
-                    kept.append(p)
-                if np.sign(at_p) * np.sign(at_q) < 0:
-                    kept.append(p + (q - p) * at_p / (at_p - at_q))
-            corners = np.array(kept)
-    return corners[:, 1:]
 
 
 def _colours(values: np.ndarray) -> tuple[Any, Any]:

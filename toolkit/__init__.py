@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from toolkit.explanations import explain
     from toolkit.files import read
     from toolkit.lines import line
+    from toolkit.play import playground
     from toolkit.results import Status
     from toolkit.surfaces import evaluate, landscape
 
@@ -38,6 +39,7 @@ _HOMES = {
     "explanations": ("explain",),
     "files": ("read",),
     "lines": ("line",),
+    "play": ("playground",),
     "results": ("Status",),
     "surfaces": ("evaluate", "landscape"),
 }

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from toolkit.cli.options import add_fit_options
+from toolkit.cli.options import add_fit_options, add_play_options
 from toolkit.tables import printable
 
 
@@ -31,6 +31,12 @@ def _fit(arguments: argparse.Namespace) -> str:
     return run(arguments)
 
 
+def _play(arguments: argparse.Namespace) -> str:
+    from toolkit.cli.play import run
+
+    return run(arguments)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="toolkit", description="See, run and prove linear classifiers.")
     commands = parser.add_subparsers(title="commands", dest="command", required=True)
@@ -42,6 +48,9 @@ def _parser() -> argparse.ArgumentParser:
     fit = commands.add_parser("fit", help="train a classifier on a data file")
     add_fit_options(fit)
     fit.set_defaults(run=_fit, prepare=lambda: None)
+    play = commands.add_parser("play", help="drag points in a browser, and watch a classifier follow")
+    add_play_options(play)
+    play.set_defaults(run=_play, prepare=lambda: None)
     return parser
 
 

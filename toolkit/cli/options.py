@@ -1,7 +1,11 @@
-"""The options of `toolkit fit`."""
+"""The options of `toolkit fit` and `toolkit play`."""
 
 from argparse import ArgumentParser, BooleanOptionalAction
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+
+from toolkit.play import PORT
 
 _DESCENT = ("rate", "b", "batch", "max_epochs", "tol", "seed", "scale", "steps")
 METHODS = {
@@ -19,9 +23,8 @@ def gamma(text: str) -> float | str:
     return text if text in ("scale", "auto") else float(text)
 
 
-def add_fit_options(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s FILE [options]"
-    parser.description = "Train a classifier on each pair of classes in a data file."
+def _add_data_options(parser: ArgumentParser) -> Callable[..., Any]:
+    """Returns the function that adds to their group."""
     formats = "CSV, TSV, columns separated by spaces, .xlsx, .arff, .mat, .npz or LIBSVM"
     parser.add_argument("file", nargs="?", metavar="FILE", help=formats)
 
@@ -34,6 +37,22 @@ def add_fit_options(parser: ArgumentParser) -> None:
     add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, . or ,")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    return add
+
+
+def add_play_options(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s [FILE] [options]"
+    parser.description = "Open the playground in a browser, on an example or on a data file."
+    add = parser.add_argument
+    add("--port", type=int, default=PORT, metavar="N", help=f"0 picks a free one (default: {PORT})")
+    add("--no-browser", action="store_true", help="only print the address")
+    _add_data_options(parser)
+
+
+def add_fit_options(parser: ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE [options]"
+    parser.description = "Train a classifier on each pair of classes in a data file."
+    add = _add_data_options(parser)
     add("--quadratic", action="store_true", help="add the features' squares and products")
 
     add = parser.add_argument_group("method").add_argument

@@ -48,7 +48,6 @@ def rbf(rng: Generator, rows: int, features: int, C: float, flipped: float) -> d
             lambda fit: dual_objective(X, fit.alpha * fit.signs, gamma),
         ),
         "oneDAL": Side(lambda: peer.fit(X, y), lambda model: _peer_dual(model, gamma)),
-        "LIBSVM": Side(lambda: SVC(C=C, cache_size=2000).fit(X, y), lambda model: _peer_dual(model, gamma)),
     }
 
 

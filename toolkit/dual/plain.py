@@ -10,6 +10,8 @@ from toolkit.runtime import Array, on_cpu
 
 TOL_SHARE = 0.6
 """They aim inside the tolerance: their running scores drift, and the objective should beat LIBSVM's."""
+FACE_FOUND = 3e-5
+"""Where pair steps stop on the way to an exact answer. Each digit costs less than the Newton step it saves."""
 ALL_AT_ONCE, WIDE_ENTRIES = 4096, 2**20
 """With more rows, or an X too large for the processor's caches, computing rows of K together is quicker."""
 PAIRS_PER_ROW, PAIR_WORK = 40, 3e7
@@ -37,9 +39,8 @@ def _pair_steps(dual: Dual, point: Point) -> Point:
     most = jnp.minimum(PAIRS_PER_ROW * rows, jnp.maximum(int(PAIR_WORK / len(point.u)), 2 * rows))
     per_step = rows // ROWS_PER_PAIR + 1
     budget = per_step * jnp.minimum(most // per_step, dual.max_steps)
-    u, count = pairs.descend(
-        dual.space, dual.box, point.u, dual.residuals(point), TOL_SHARE * _tol(dual), budget
-    )
+    aim = jnp.where(dual.tol > 0, TOL_SHARE * dual.tol, FACE_FOUND)
+    u, count = pairs.descend(dual.space, dual.box, point.u, dual.residuals(point), aim, budget)
     return Point(u, u, point.scores, -(-count // per_step))
 
 

@@ -26,7 +26,7 @@ FEW_ROWS = 128
 """Plain steps on more rows than this compute the rows of K that they need, and not the whole."""
 MOST_RESTARTS = 30
 """For an indefinite kernel. If it has not converged by then, rounding is in the way."""
-TRIAL_STEPS, ROWS_PER_TRIAL_STEP = 120, 64
+TRIAL_STEPS, ROWS_PER_TRIAL_STEP = 60, 64
 """The budget of `_after_a_trial`."""
 
 

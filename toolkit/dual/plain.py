@@ -11,9 +11,9 @@ from toolkit.runtime import Array, on_cpu
 TOL_SHARE = 0.6
 """They aim inside the tolerance: their running scores drift, and the objective should beat LIBSVM's."""
 FACE_FOUND = 3e-5
-"""Where pair steps stop on the way to an exact answer. Each digit costs less than the Newton step it saves."""
+"""Where pair steps stop on the way to an exact answer. A digit costs less than the Newton step it saves."""
 ALL_AT_ONCE, WIDE_ENTRIES = 4096, 2**20
-"""With more rows, or an X too large for the processor's caches, computing rows of K together is quicker."""
+"""With more rows, or an X beyond the processor's caches, computing rows of K together is quicker."""
 PAIRS_PER_ROW, PAIR_WORK = 40, 3e7
 """After so many pair steps for each row, or so many residuals updated, they are crawling."""
 ROWS_PER_PAIR = 4

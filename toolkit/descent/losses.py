@@ -98,7 +98,8 @@ def check_gives_probabilities(criterion: Criterion, b: Array) -> Array:
 def _probabilities(scores: Array, criterion: Criterion, b: Array, valid: Array) -> Array:
     """The expected loss p φ(f) + (1 − p) φ(−f) is least where p φ′(f) = (1 − p) φ′(−f)."""
     down, up = (jnp.maximum(-_slopes(criterion, b, sign * scores[:, 0]), 0) for sign in (1, -1))
-    pulls = jnp.minimum(jnp.stack([down, up], 1), jnp.finfo(scores.dtype).max / 2)
+    largest = jnp.finfo(scores.dtype).max ** 0.5  # XLA may multiply by a reciprocal, which must not vanish
+    pulls = jnp.minimum(jnp.stack([down, up], 1), largest)
     return jnp.where(valid, pulls / pulls.sum(1, keepdims=True), jnp.nan)
 
 

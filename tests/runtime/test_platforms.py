@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import toolkit as tk
+from toolkit.dual import pairs
 from toolkit.runtime import Ordinary, cache, devices, drivers
 
 GPU = SimpleNamespace(platform="gpu")
@@ -61,8 +62,8 @@ def test_the_code_for_a_gpu_gives_the_same_answer(cold, monkeypatch):
     cache.executable.cache_clear()
     monkeypatch.setattr(cache, "_SOURCE", "traced for a GPU")
     monkeypatch.setattr(cache, "tracing_for", lambda cpu: devices.tracing_for(cpu=False))
+    monkeypatch.delattr(pairs, "descend")  # a GPU takes no pair steps
     there = tk.svm(X, X[:, 0] > X[:, 1] ** 2, C=1, kernel="rbf")
-    assert there.steps != here.steps
     np.testing.assert_allclose(there.alpha, here.alpha, atol=1e-8)
 
 

@@ -67,6 +67,11 @@ class Formula:
             power = power * power * (bit * base + (1 - bit))
         return power
 
+    def of_distances(self, squares: Array) -> Array:
+        """RBF from ‖x − x′‖²."""
+        exponents = -self.gamma * squares
+        return exponents.__array_namespace__().exp(exponents)
+
     def is_finite_at(self, squared_lengths: Array) -> Array:
         """Whether a polynomial stays in range at rows of these lengths. It is largest on the diagonal."""
         largest = float(np.finfo(squared_lengths.dtype).max)
@@ -81,9 +86,8 @@ class Formula:
         typed = self._typed(A.dtype)
         if self.name != "rbf":
             return typed.of_products(A @ B.T)
-        return jnp.exp(
-            -typed.gamma * (_distances_by_subtracting if subtracting else _distances_by_expanding)(A, B)
-        )
+        distances = _distances_by_subtracting if subtracting else _distances_by_expanding
+        return typed.of_distances(distances(A, B))
 
     def _accurately(self, compute: Callable[..., Array], A: Array, B: Array) -> Array:
         """`compute(subtracting, A, B)`, which expands RBF's square only where that keeps its digits."""
@@ -113,7 +117,7 @@ class Formula:
             _, total = lax.while_loop(
                 lambda state: state[0] < len(columns), add, (0, jnp.zeros(len(X), X.dtype))
             )
-            return jnp.exp(-typed.gamma * total) if self.name == "rbf" else typed.of_products(total)
+            return typed.of_distances(total) if self.name == "rbf" else typed.of_products(total)
 
         return row
 

@@ -44,7 +44,7 @@ class Kernel(Formula):
             raise ValueError(f"Sparse rows this long lose their digits in the {self}. Scale the columns.")
         for band, dot in sparse.products(A, B):
             if self.name == "rbf":
-                yield band, np.exp(-self.gamma * expanded(A_lengths[band], B_lengths, dot))
+                yield band, self.of_distances(expanded(A_lengths[band], B_lengths, dot))
             else:
                 yield band, self.of_products(dot)
 

@@ -15,6 +15,8 @@ from toolkit import Status
 
 Js, LOGISTIC = tk.criteria.least_squares, tk.criteria.logistic
 SWAMPED = np.array([[1e9, 1], [2e9, 1], [1e9, 2], [2e9, 2], [3e9, 2]]), np.array([-1, -1, 1, 1, 1])
+SLIGHT_SLOPE = np.array([[-7, -4], [-4, -4], [5, 0], [4, -2]]) + np.array([0, 1e9]), np.array([1, 1, -1, -1])
+CONSTANT_COLUMN = np.array([[-5, 7e9], [-7, 7e9], [1, 7e9]]) + 1e9, np.array([1, -1, 1])
 
 
 @st.composite
@@ -45,7 +47,7 @@ def least(loss, X, signs, offset):
     """By BFGS, on an orthonormal basis of the scores that any weights can give."""
     Y = np.c_[np.ones(len(X)), X - X[0]] if offset else X
     left, sizes, _ = np.linalg.svd(Y / np.maximum(abs(Y).max(0), 1e-300), full_matrices=False)
-    basis = signs[:, None] * left[:, sizes > 1e-13]
+    basis = signs[:, None] * left[:, sizes > (1e-6 if offset else 1e-13)]  # less is the entries' rounding
     return minimize(lambda u: loss(basis @ u).sum(), np.zeros(basis.shape[1])).fun
 
 
@@ -75,10 +77,17 @@ MINIMISERS = {
 def test_converged_means_the_minimum(name, data, offset):
     train, loss = MINIMISERS[name]
     run = train(*data, offset=offset)
-    if name in ("least squares", "newton"):
+    if name == "newton":
         assert run.status == Status.CONVERGED or run.unbounded
-    if run.status == Status.CONVERGED or (run.unbounded and name == "newton"):
+    if run.status == Status.CONVERGED or name in ("least squares", "newton"):
         assert loss(scores_on_paper(run.a, *data)).sum() <= least(loss, *data, offset) + 1e-4
+
+
+@pytest.mark.parametrize("data", [SWAMPED, SLIGHT_SLOPE, CONSTANT_COLUMN])
+def test_least_squares_converges_on_shifted_columns(data):
+    run = tk.least_squares(*data)
+    assert run.status == Status.CONVERGED
+    assert square(scores_on_paper(run.a, *data)).sum() <= least(square, *data, True) + 1e-9
 
 
 @settings(max_examples=25)

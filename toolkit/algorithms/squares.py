@@ -40,12 +40,13 @@ BALANCE_ROUNDINGS = 64
 
 def pseudoinverse(Y: Array) -> Array:
     """Y⁺, with the rank decided on centred and scaled columns, so that shifted data lose no direction."""
-    return _inverse_and_bases(Y)[0]
+    return _inverses_and_bases(Y)[0]
 
 
 @jax.custom_jvp
-def _inverse_and_bases(Y: Array) -> tuple[Array, Array, Array]:
-    """Y⁺, and orthonormal bases of the spans of Y's columns and of its rows."""
+def _inverses_and_bases(Y: Array) -> tuple[Array, Array, Array, Array]:
+    """Y⁺; an inverse that fits more closely, though not by the shortest weights, and has no derivative; and
+    orthonormal bases of the spans of Y's columns and of its rows."""
     first = Y[:, 0]
     centre = (first @ Y / jnp.maximum(first @ first, 1)).at[0].set(0)
     centred = Y - first[:, None] * centre
@@ -62,7 +63,8 @@ def _inverse_and_bases(Y: Array) -> tuple[Array, Array, Array]:
     basis = (
         jnp.linalg.qr(directions.T * scale[:, None] + centre[:, None] * directions[:, 0] * scale[0])[0] * kept
     )
-    return jnp.where(kept.sum() == (size > 0).sum(), inverse, basis @ (basis.T @ inverse)), left * kept, basis
+    shortest = jnp.where(kept.sum() == (size > 0).sum(), inverse, basis @ (basis.T @ inverse))
+    return shortest, inverse, left * kept, basis
 
 
 def _outside(basis: Array, vectors: Array) -> Array:
@@ -72,17 +74,17 @@ def _outside(basis: Array, vectors: Array) -> Array:
     return vectors
 
 
-@_inverse_and_bases.defjvp
+@_inverses_and_bases.defjvp
 @precise
 def _tangents(primals: tuple[Array], tangents: tuple[Array]) -> tuple[tuple[Array, ...], tuple[Array, ...]]:
     """Golub and Pereyra's formula, which holds while the rank stays the same.
 
     It projects with the bases, since on shifted columns the products YY⁺ and Y⁺Y lose their digits.
     """
-    (dY,), (P, columns, rows) = tangents, _inverse_and_bases(*primals)
+    (dY,), (P, close, columns, rows) = tangents, _inverses_and_bases(*primals)
     misfit, unspanned = _outside(columns, dY), _outside(rows, dY.T)
     dP = sum(map(jnp.linalg.multi_dot, ([-P, dY, P], [P, P.T, misfit.T], [unspanned, P.T, P])))
-    return (P, columns, rows), (dP, misfit @ (P @ columns), unspanned @ (P.T @ rows))
+    return (P, close, columns, rows), (dP, 0 * close, misfit @ (P @ columns), unspanned @ (P.T @ rows))
 
 
 @pytree
@@ -91,9 +93,16 @@ class Pseudoinverse(Minimiser):
     solves = True
 
     def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
-        inverse = pseudoinverse(patterns.Y)
-        rounding = SUM_ROUNDINGS * jnp.finfo(a.dtype).eps * abs(inverse) @ abs(patterns.b)
-        return snap(inverse @ patterns.b, 0.0, rounding), memory, visit.rate
+        (Y, b, *_), (inverse, close, *_) = patterns, _inverses_and_bases(patterns.Y)
+        rounding = SUM_ROUNDINGS * jnp.finfo(a.dtype).eps
+        a = inverse @ b
+        a += lax.stop_gradient(close @ (b - Y @ a))  # iterative refinement
+        a = snap(a, 0.0, rounding * abs(inverse) @ abs(b))
+        # Beside shifted columns the offset is a difference of large terms, so it is fitted again, alone.
+        share = Y[:, 0] / jnp.maximum(Y[:, 0] @ Y[:, 0], 1)
+        offset = a[0] + lax.stop_gradient(share @ (b - Y @ a))
+        offset = snap(offset, 0.0, rounding * abs(share) @ (abs(b) + abs(Y) @ abs(a)))
+        return a.at[0].set(offset), memory, visit.rate
 
     def has_stalled(self, travelled: Array, first_travelled: Array, tol: Array) -> Array:
         return True  # a second step would be the same

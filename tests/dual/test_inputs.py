@@ -3,6 +3,7 @@
 import pickle
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 from scipy import sparse
@@ -164,6 +165,9 @@ def test_negative_distances_are_a_kernel():
     K = -np.linalg.norm(X[:, None] - X, axis=2)
     ours, theirs = (kind(kernel="precomputed", tol=1e-7).fit(K, labels) for kind in (SVC, svm.SVC))
     np.testing.assert_allclose(ours.decision_function(K), theirs.decision_function(K), atol=1e-4)
+    own = tk.svm(X, labels, C=1, kernel=lambda x, y: -jnp.linalg.norm(x - y))
+    assert own.status == tk.Status.CONVERGED
+    np.testing.assert_allclose(own.decision_function(X), theirs.decision_function(K), atol=1e-4)
 
 
 def test_a_row_without_weight_has_no_part_in_gamma():

@@ -37,11 +37,11 @@ def test_using_the_core_loads_no_heavy_library():
 def test_only_the_checks_and_the_boundary_look_for_tracers():
     package = Path(tk.__file__).parent
     asking = {
-        path.name
+        path.relative_to(package).as_posix()
         for path in package.rglob("*.py")
         if re.search("is_traced\\(|Tracer", path.read_text("utf-8"))
     }
-    assert asking == {"checks.py", "boundary.py"}
+    assert {name for name in asking if not name.startswith("checks/")} == {"runtime/boundary.py"}
 
 
 def test_classes_with_the_same_fields_are_different_trees():

@@ -10,9 +10,9 @@ import numpy as np
 from toolkit.dual.fit import Fit
 from toolkit.dual.kkt import MOST_ALLOWED
 from toolkit.dual.multipliers import DEPENDENT, SHARE_OF_SIZE
-from toolkit.dual.problem import FEW_FEATURES
 from toolkit.patterns import is_error
 from toolkit.results import Status
+from toolkit.runtime import Ordinary
 from toolkit.witness import EPS
 
 SUM_ROUNDINGS = 16
@@ -20,7 +20,7 @@ SUM_ROUNDINGS = 16
 HARMLESS = 1e-7
 """A doubt below this is left alone. It is a bound, and far above the usual error."""
 SAMPLE_ROWS = 1024
-"""The support vectors that are examined, those furthest from their bounds first."""
+"""The rows that are examined, those furthest from their bounds first."""
 EXACT_ENTRIES, EXACT_FREE, EXACT_SCORES = 20_000, 100, 100_000
 """Exact arithmetic is quick on up to so many entries of X, free rows and kernel values."""
 
@@ -37,14 +37,14 @@ def _unpinned(X: np.ndarray, room: np.ndarray, noise: np.ndarray) -> np.ndarray:
 
 def _doubts(fit: Fit) -> tuple[float, float]:
     """How far the rounding in Σαzx could move a score, and the weights as a share of their length."""
-    support, tied = fit.support, fit.has_offset and not fit.penalize_offset
+    used, tied = np.flatnonzero(fit.sample_weight), fit.has_offset and not fit.penalize_offset
     room = np.minimum(fit.alpha, fit.bounds - fit.alpha)
-    rows = support[np.argsort(-room[support])[:SAMPLE_ROWS]]
+    rows = used[np.argsort(-room[used])[:SAMPLE_ROWS]]
     given, total = fit.features_of(fit.X[rows]), fit.alpha.sum()
     X = given - tied * given[0]
     spread, size = abs(X).max(0), abs(given).max(0)
     noise = EPS * total * (SUM_ROUNDINGS * spread + size)
-    if spread @ noise <= HARMLESS or len(size) > FEW_FEATURES:
+    if spread @ noise <= (HARMLESS if fit.X.size <= EXACT_ENTRIES else MOST_ALLOWED):
         return 0, 0
     units, free = np.where(size > 0, spread + SHARE_OF_SIZE * size, 1), room[rows] > 0
     scaled = np.c_[np.full(len(X), fit.has_offset), X / units]
@@ -94,9 +94,9 @@ def may_cancel(totals: np.ndarray, longest_square: float, width: int) -> np.ndar
 
 def beyond_cancellation(fit: Fit) -> Fit:
     """A converged fit on explicit features: as it is, made exact, or stalled."""
-    rows = fit.scaled(fit.X[fit.alpha > 0])
-    diagonal = fit.kernel.of_products(np.einsum("ij,ij->i", rows, rows))
-    if EPS * fit.alpha.sum() * diagonal.sum() * (2 * SUM_ROUNDINGS + 1) * 2 <= HARMLESS:  # bounds any doubt
+    lengths = Ordinary().squared_lengths(fit.scaled(fit.X))[fit.sample_weight > 0]
+    width = fit.monomials.count if fit.monomials else fit.X.shape[1]
+    if not may_cancel(fit.alpha.sum(), fit.kernel.of_products(lengths.max()), width):
         return fit
     in_scores, in_weights = _doubts(fit)
     if max(in_scores, in_weights) <= HARMLESS:

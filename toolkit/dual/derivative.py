@@ -5,14 +5,18 @@ A Newton step solves just those equations. So a few steps from the solution, whi
 give it the right derivatives, and none is taken through the solver's own steps.
 """
 
+from typing import cast
+
 import jax.numpy as jnp
 from jax import lax
 
 from toolkit.dual import objective
+from toolkit.dual.kkt import LEAST_DIGITS, STRICT_ROUNDINGS
 from toolkit.dual.problem import Problem
 from toolkit.dual.projection import Box
 from toolkit.dual.report import change_in
 from toolkit.dual.solver import Solution, solve
+from toolkit.dual.spaces import Features, NewtonSystem, Space
 from toolkit.runtime import Array, differentiable
 
 REFINEMENTS = 3
@@ -20,6 +24,12 @@ REFINEMENTS = 3
 starts from the first, so it gets one step fewer."""
 DIGITS_PER_REFINEMENT = 0.45
 """The share of the digits that σ is set to gain. Beyond a half, rounding loses them again."""
+
+
+def _long_step(space: Space, u: Array, box: Box) -> NewtonSystem:
+    """The Newton step on u's face, so long that it all but puts the free rows on their margins."""
+    length = space.eps**-DIGITS_PER_REFINEMENT * jnp.maximum(abs(u).max(), space.unit_step())
+    return space.newton_system(box.free(u), length, box.tied)
 
 
 def _pushed(problem: Problem, box: Box, solution: Solution, residuals: Array) -> Array:
@@ -44,8 +54,7 @@ def _following(problem: Problem) -> Solution:
     solution, box = solve_differentiably(fixed), fixed.dual().box
     space = problem.space(solution.centre, idle_rows=True).reversible()
     u, primal, offset, free = solution.u, solution.primal, solution.offset, box.free(solution.u)
-    length = jnp.finfo(u.dtype).eps ** -DIGITS_PER_REFINEMENT * jnp.maximum(abs(u).max(), space.unit_step())
-    step = lax.stop_gradient(space).newton_system(free, lax.stop_gradient(length), box.tied)
+    step = _long_step(*lax.stop_gradient((space, u)), box)
 
     held = lax.stop_gradient(space.scores(primal))
     u += _pushed(problem, box, solution, objective.residuals(u, held, fixed.signs))
@@ -65,4 +74,27 @@ def _following(problem: Problem) -> Solution:
     return solution._replace(u=u, primal=primal, scores=scores, offset=offset, dual_value=dual_value)
 
 
-solve_differentiably = differentiable(solve, _following)
+def _solve_unless_sensitive(problem: Problem) -> Solution:
+    """The solution, stalled if the rounding of Σαzx could move its scores or change its face.
+
+    That takes a huge C and rows that cancel. An ordinary call goes further, in `cancellation`.
+    """
+    solution = solve(problem)
+    if not (problem.soft and problem.on_features):  # a kernel's scores are those sums, and show it
+        return solution
+    u, dual = solution.u, problem.dual()
+    space, box = cast(Features, dual.space), dual.box
+    noise, allowed = STRICT_ROUNDINGS * space.eps * (abs(u) @ space.sizes), space.eps**LEAST_DIGITS
+
+    def is_sensitive() -> Array:
+        uneven = noise * jnp.sqrt(1 + jnp.arange(len(noise), dtype=u.dtype) / len(noise))  # along no row
+        _, change, db, delta = _long_step(space, u, box)(uneven, jnp.zeros_like(u), 0.0)
+        leaves = box.free(u) & (abs(delta) >= jnp.minimum(u - box.low, box.high - u))
+        return leaves.any() | (abs(change + db).max() > allowed)
+
+    may_be = ~box.unbounded() & (space.score_sizes(noise).max() > allowed)
+    sensitive = lax.cond(solution.optimal & may_be, is_sensitive, lambda: False)
+    return solution._replace(optimal=solution.optimal & ~sensitive, stalled=solution.stalled | sensitive)
+
+
+solve_differentiably = differentiable(_solve_unless_sensitive, _following)

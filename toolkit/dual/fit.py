@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from toolkit.checks import check_concrete, check_queries, is_sparse
+from toolkit.checks import check_concrete, check_queries, check_single, is_sparse
 from toolkit.dual import multipliers
 from toolkit.dual.monomials import Monomials
 from toolkit.kernels import Kernel
@@ -120,8 +120,7 @@ class Fit(Classifier):
             raise ValueError(f"This fit has nothing to predict with. {self.advice}")
         if self.w is not None:
             return linear_scores(X, self.w, self.offset)
-        if self.X.ndim > 2:
-            raise ValueError("A batch holds one classifier per member. Use jax.vmap over it, or pick one.")
+        check_single(self.X.ndim > 2)
         if self.kernel.name == "precomputed":
             return linear_scores(X, self.alpha * self.signs, self.offset)
         points, single = check_queries(X, self.X.shape[1], is_sparse(self.X))

@@ -4,6 +4,7 @@
 """
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations_with_replacement
@@ -62,6 +63,11 @@ class Monomials:
     def features_of(self, kernel: Kernel, X: Array) -> Array:
         """Rows whose inner products are the kernel's values. That takes coef0 ≥ 0."""
         return self.of(kernel.gamma**0.5 * X) * self.shares(kernel, X) ** 0.5
+
+    def solved(self, problem: Problem, solve: Callable[[Problem], Report]) -> Report:
+        """The problem's report, by a way to `solve` linear ones."""
+        linear = self.linear(problem)
+        return self.from_linear(problem, linear, solve(linear))
 
     def linear(self, problem: Problem) -> Problem:
         """The same problem, on those rows."""

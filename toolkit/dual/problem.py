@@ -21,6 +21,14 @@ TINY_SCORES = 1e-2
 """If C keeps every score below this, the offset is nearly the heavier class's sign."""
 
 
+def lack_on_diagonal(row: Array, diagonal: Array) -> Array:
+    """The solver takes K's size from its diagonal, where minus a distance has zeros.
+
+    A free offset cancels any constant, so this one can be added. For an inner product it is 0.
+    """
+    return (abs(row).max() - diagonal.max()).clip(0)
+
+
 class Point(NamedTuple):
     u: Array
     primal: Array
@@ -89,6 +97,8 @@ class Problem:
     hard: bool = static()
     in_pairs: bool = static()
     """See `Dual`."""
+    soft: bool = static(default=True)
+    """Whether the box may be bounded. With a traced C, it may be either."""
     most_stored: int = static(default=STORED_ROWS)
     """The most rows for which the Gram matrix is computed whole."""
     steps_taken: Array | None = None
@@ -136,7 +146,11 @@ class Problem:
             return Features.of(
                 jnp.pad(X, ((0, 0), (1, 0)), constant_values=constant), jnp.pad(centre, (1, 0))
             )
-        diagonal = self.kernel.diagonal(X) + constant
+        diagonal = self.kernel.diagonal(X)
+        if self.kernel.function is not None:
+            lack = lack_on_diagonal(self.kernel.gram(X[:1], X), diagonal)
+            constant += jnp.where(self.tied, lax.stop_gradient(lack), 0)
+        diagonal += constant
         if self.stores_gram:
             return Gram(K=self.kernel.gram(X, X, constant), diagonal=diagonal)
         return Rows(X=X, kernel=self.kernel, constant=constant, diagonal=diagonal, filled=self.filled)

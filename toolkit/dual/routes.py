@@ -57,13 +57,10 @@ def _solve_traced(problem: Problem, monomials: Monomials | None = None, known: b
     if monomials is None:
         return traced_report(problem, solve_differentiably(problem))
 
-    def on_monomials(problem: Problem) -> Report:
-        linear = monomials.linear(problem)
-        return monomials.from_linear(problem, linear, _solve_traced(linear))
-
     def on_gram(problem: Problem) -> Report:
         return monomials.from_gram(problem, _solve_traced(problem))
 
+    on_monomials = partial(monomials.solved, solve=_solve_traced)
     if known:
         return on_monomials(problem)
     return lax.cond(problem.kernel.coef0 > 0, on_monomials, on_gram, problem)
@@ -148,8 +145,7 @@ def solved(call: Boundary, problem: Problem, monomials: Monomials | None) -> tup
         known = isinstance(problem.kernel.coef0, float)
         return call.solve(_solve_traced, problem, monomials=monomials, known=known), call.convert(problem.X)
     if monomials is not None:
-        linear = monomials.linear(problem)
-        found = _solve_ordinary(call, linear, FEW_TERMS)[0]
-        return monomials.from_linear(problem, linear, found), problem.X.copy()
+        found = monomials.solved(problem, lambda linear: _solve_ordinary(call, linear, FEW_TERMS)[0])
+        return found, problem.X.copy()
     found, X = _solve_ordinary(call, problem)
     return found if problem.hard else _carried_on(call, problem, found), X

@@ -9,7 +9,7 @@ from toolkit.checks import Classes, is_sparse
 from toolkit.dual.confirm import confirmed
 from toolkit.dual.fit import Fit
 from toolkit.dual.monomials import Monomials, few_monomials
-from toolkit.dual.problem import Problem
+from toolkit.dual.problem import Problem, lack_on_diagonal
 from toolkit.dual.report import Report, checked_for_shift, status_of
 from toolkit.dual.routes import LARGE_TOL, solved, starts_on_features
 from toolkit.dual.tidy import without_noise
@@ -50,8 +50,7 @@ class Task:
         hard = call.xp.isinf(self.C)  # kept out of the product, where 0 · ∞ would spoil a value or a gradient
         tied = self.has_offset and not self.penalize_offset
         if self.kernel.name == "precomputed" and tied:
-            # The solver takes K's size from its diagonal, and a free offset cancels any constant.
-            lack = call.xp.maximum(abs(X[0]).max() - X.diagonal().max(), 0)
+            lack = lack_on_diagonal(X[0], X.diagonal())
             X = X + lack if call.traced or lack else X
         on_features = kernel.name == "linear" and starts_on_features(call, rows, X.shape[1])
         problem = Problem(
@@ -67,6 +66,7 @@ class Task:
             max_steps=self.max_steps or BASE_STEPS + rows,
             on_features=on_features,
             hard=not (isinstance(self.C, float) and np.inf > self.C),
+            soft=not (isinstance(self.C, float) and np.inf == self.C),
             in_pairs=tied and not on_features,
         )
         monomials = few_monomials(call, problem)

@@ -14,7 +14,7 @@ from toolkit.dual.multiclass import MulticlassFit
 from toolkit.dual.svm import svm
 from toolkit.dual.voting import Machines, class_scores, votes
 from toolkit.estimators.adapter import Adapter
-from toolkit.kernels import Kernel, check_kernel
+from toolkit.kernels import Kernel, check_kernel, scale_gamma
 from toolkit.results import Classifier, Status
 
 TINY_PAIR, FEW_CLASSES = 64, 10
@@ -23,15 +23,6 @@ TINY_PAIR, FEW_CLASSES = 64, 10
 
 def _dense(X: Any) -> Any:
     return X.toarray() if issparse(X) else X
-
-
-def _scale_gamma(X: Any, weights: np.ndarray) -> float:
-    """gamma="scale", with a row of weight 2 counted as two rows."""
-    if issparse(X):
-        return 1 / (X.shape[1] * sparse.variance(X, weights) or 1)
-    shares = weights / weights.sum()
-    deviations = X - (shares @ X).mean()
-    return 1 / (shares @ np.einsum("ij,ij->i", deviations, deviations) or 1)
 
 
 def _takes_matrices(kernel: Any, X: Any) -> bool:
@@ -123,7 +114,7 @@ class SVC(Adapter):
         self.class_weight_ = self._class_weights(y)
         self._on_matrices = _takes_matrices(self.kernel, X)
         scales = self.gamma == "scale" and self.kernel in ("poly", "rbf", "sigmoid")
-        self._gamma = _scale_gamma(X, weights) if scales else self.gamma
+        self._gamma = scale_gamma(X, None if sample_weight is None else weights) if scales else self.gamma
         weights = weights * self.class_weight_[codes]
 
         counted = np.flatnonzero(weights)

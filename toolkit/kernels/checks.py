@@ -3,13 +3,7 @@
 from typing import Any
 
 from toolkit import sparse
-from toolkit.checks import (
-    check_count,
-    check_number,
-    check_vector,
-    is_sparse,
-    require,
-)
+from toolkit.checks import check_count, check_number, check_vector, is_sparse, require
 from toolkit.kernels.formulas import DEGREE_BITS
 from toolkit.kernels.kernel import Kernel
 from toolkit.runtime import Array, as_argument, boundary
@@ -31,10 +25,17 @@ def _check_gram(K: Array) -> None:
     )
 
 
-def _variance(X: Array, used: Array | None) -> Array:
+def scale_gamma(X: Array, weights: Array | None = None) -> Array:
+    """gamma="scale": one over the entries' variance times the columns. A row of weight 2 counts as two."""
     if is_sparse(X):
-        return sparse.variance(X, used)
-    return X.var() if used is None else boundary(X, used).xp.var(X, where=used[:, None])
+        spread = X.shape[1] * sparse.variance(X, weights)
+    elif weights is None:
+        spread = X.shape[1] * X.var()
+    else:
+        call = boundary(X, weights)
+        shares, X = call.convert(weights / weights.sum()), call.xp.where(weights[:, None] > 0, X, 0)
+        spread = call.matmul(shares, call.squared_lengths(X - call.matmul(shares, X).mean()))
+    return 1 / (spread + (spread == 0))
 
 
 def check_kernel(
@@ -56,8 +57,7 @@ def check_kernel(
     if not isinstance(gamma, str):
         gamma = check_number(gamma, "gamma")
     elif gamma == "scale":
-        spread = X.shape[1] * _variance(X, used)
-        gamma = 1 / (spread + (spread == 0))
+        gamma = scale_gamma(X, used)
     elif gamma == "auto":
         gamma = 1 / X.shape[1]
     else:

@@ -7,19 +7,12 @@ import jax.numpy as jnp
 import numpy as np
 
 from toolkit import sparse
-from toolkit.checks import (
-    check_matrix,
-    check_queries,
-    check_size,
-    is_sparse,
-)
+from toolkit.checks import check_matrix, check_queries, check_single, check_size, is_sparse
 from toolkit.kernels.formulas import Formula, expanded
 from toolkit.runtime import Array, Boundary, Ordinary, boundary, pytree
 
 QUERIES = (64, 256, 1024, 4096)
 """Queries are padded to one of these sizes, and go in bands of the last, so that they share compiled code."""
-
-
 FARTHEST = 1e9
 """RBF on sparse rows expands ‖x − x′‖². Past this γ‖x‖², fewer than seven digits are left."""
 
@@ -53,8 +46,7 @@ class Kernel(Formula):
 
         For a precomputed kernel, X is checked already and `rows` holds indices.
         """
-        if rows.ndim > 2:
-            raise ValueError("A batch holds one classifier per member. Use jax.vmap over it, or pick one.")
+        check_single(rows.ndim > 2)
         if self.name == "precomputed":
             return boundary(X, coefficients).matmul(X[:, rows], coefficients)
         points, single = check_queries(X, rows.shape[1], is_sparse(rows))

@@ -11,9 +11,10 @@ free row exactly on its margin. A finite σ keeps it well defined when rows repe
 
 from typing import TypeAlias
 
+from toolkit.dual.spaces.faces import NewtonSystem
 from toolkit.dual.spaces.features import Features
 from toolkit.dual.spaces.grams import LARGEST_FACE, Gram, Rows
 
-__all__ = ["LARGEST_FACE", "Features", "Gram", "Rows", "Space"]
+__all__ = ["LARGEST_FACE", "Features", "Gram", "NewtonSystem", "Rows", "Space"]
 
 Space: TypeAlias = Features | Gram | Rows

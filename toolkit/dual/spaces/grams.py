@@ -140,7 +140,7 @@ class Rows(_Kernelised):
     X: Array
     kernel: Kernel
     constant: Array
-    """What the offset adds to K: 1 when it is inside the norm, and otherwise 0."""
+    """What is added to K: 1 for an offset inside the norm, or its `lack_on_diagonal`."""
     filled: Array | None
     """How many rows are not padding, or None for all."""
     skips_zeros: bool = static(default=True)
@@ -156,7 +156,8 @@ class Rows(_Kernelised):
         (rows, features), row = self.X.shape, self.kernel.rows_of(self.X.astype(jnp.float32))
         wanted = max(FEW_SLOTS, SLOTS_PER_FEATURE * features) if rows <= SMALL_ROWS else MOST_SLOTS
         slots = min(rows, wanted, MOST_SLOTS)
-        return OnDemand(lambda i: unit.astype(jnp.float32) * row(i), slots, rows)
+        scale, constant = unit.astype(jnp.float32), self.constant.astype(jnp.float32)
+        return OnDemand(lambda i: scale * (row(i) + constant), slots, rows)
 
     def reversible(self) -> "Rows":
         return replace(self, skips_zeros=False)

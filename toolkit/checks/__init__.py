@@ -1,0 +1,57 @@
+"""Input checks. A traced value cannot raise, so only its shape is checked."""
+
+from toolkit.checks.labels import Classes, check_classes, check_data, check_labels, check_length
+from toolkit.checks.matrices import (
+    MAX_CELLS,
+    check_matrix,
+    check_queries,
+    check_size,
+    check_sparse,
+    column_names,
+    is_sparse,
+    match_columns,
+)
+from toolkit.checks.options import (
+    check_batch,
+    check_concrete,
+    check_count,
+    check_directions,
+    check_flag,
+    check_number,
+    check_order,
+    check_penalty,
+    check_seed,
+    check_single,
+    check_vector,
+    check_weights,
+    require,
+)
+
+__all__ = [
+    "MAX_CELLS",
+    "Classes",
+    "check_batch",
+    "check_classes",
+    "check_concrete",
+    "check_count",
+    "check_data",
+    "check_directions",
+    "check_flag",
+    "check_labels",
+    "check_length",
+    "check_matrix",
+    "check_number",
+    "check_order",
+    "check_penalty",
+    "check_queries",
+    "check_seed",
+    "check_single",
+    "check_size",
+    "check_sparse",
+    "check_vector",
+    "check_weights",
+    "column_names",
+    "is_sparse",
+    "match_columns",
+    "require",
+]

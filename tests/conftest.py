@@ -1,9 +1,43 @@
+import gc
+import os
+import sys
 from functools import lru_cache
 
-import jax
 import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
+# Before NumPy and matplotlib load. Idle BLAS threads would spin on the other workers' cores.
+os.environ.update(MPLBACKEND="agg", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+# uv installs no bytecode, so without this each worker and subprocess would compile every library anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+import jax
+
+from tests.compiling import optimise_only_ordinary_calls
 from toolkit.runtime import cache
+
+# The first example of a test compiles, so time says nothing here.
+_shared = settings(deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow])
+settings.register_profile("quick", _shared, max_examples=60, derandomize=True)
+settings.register_profile("thorough", _shared, max_examples=2000, derandomize=False, print_blob=True)
+settings.load_profile("quick")
+
+
+def pytest_configure():
+    sys.dont_write_bytecode = False
+    gc.set_threshold(50_000)  # tracing makes many objects, and little garbage
+    optimise_only_ordinary_calls()
+    # Hypothesis also draws the constants in every loaded module of the project, and has no setting for that.
+    # Its examples would depend on which tests had run before.
+    providers._get_local_constants = providers.Constants
+
+
+@pytest.fixture(autouse=True)
+def _figures_are_closed():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import jax
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from toolkit.dual.projection import Box, project
@@ -14,7 +14,6 @@ vectors = st.lists(st.integers(-4000, 4000).map(lambda v: v / 100), min_size=SIZ
 signed_bounds = st.lists(
     st.sampled_from([0, 0.5, -0.5, 3, -3, np.inf, -np.inf]), min_size=SIZE, max_size=SIZE
 )
-seeded = settings(deadline=None, derandomize=True)
 compiled = jax.jit(project)
 
 
@@ -32,7 +31,6 @@ def by_bisection(bounds, v):
     return np.array(u, float)
 
 
-@seeded
 @given(signed_bounds, vectors)
 def test_it_is_the_nearest_feasible_point(bounds, v):
     u = nearest(bounds, v)
@@ -41,7 +39,6 @@ def test_it_is_the_nearest_feasible_point(bounds, v):
     np.testing.assert_allclose(u, by_bisection(bounds, v), atol=1e-12)
 
 
-@seeded
 @given(signed_bounds, vectors, vectors)
 def test_it_is_idempotent_and_firmly_nonexpansive(bounds, v, other):
     u, apart = nearest(bounds, v), nearest(bounds, v) - nearest(bounds, other)
@@ -49,7 +46,6 @@ def test_it_is_idempotent_and_firmly_nonexpansive(bounds, v, other):
     assert apart @ apart <= apart @ (v - other) + 1e-9
 
 
-@seeded
 @given(signed_bounds, vectors)
 def test_without_the_tie_it_clips(bounds, v):
     np.testing.assert_array_equal(

@@ -1,21 +1,16 @@
 """`toolkit fit`: read a file, and train on each pair of its classes."""
 
-import re
 from argparse import Namespace
-from contextlib import suppress
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import toolkit as tk
-from toolkit.cli.options import METHODS
-from toolkit.cli.report import Pair, Report, flag
+from toolkit.cli.options import METHODS, flag
+from toolkit.cli.reading import class_pairs, labels_as_trained, read_file
+from toolkit.cli.report import Pair, Report
 from toolkit.datasets import quadratic, quadratic_names
-from toolkit.files import Data, read
-from toolkit.files.cells import tidy
-from toolkit.files.data import ReadError
 from toolkit.tables import listing
 
 MOST_PANELS = 45
@@ -55,65 +50,6 @@ def _swallowed_file(arguments: Namespace) -> str:
     return max(lists, key=lambda columns: Path(columns[-1]).expanduser().exists()).pop()
 
 
-def _read(path: Path, sheet_flag: str, **keywords: Any) -> Data:
-    """`read`, with the keywords in an error's remedy spelled as options of the command."""
-
-    def option(keyword: re.Match[str]) -> str:
-        name, value = keyword.groups("")
-        if name == "sheet":
-            return sheet_flag
-        if value == "False":
-            return flag(f"no_{name}")
-        return flag(name) if value in ("", "True") else f"{flag(name)} {value}"
-
-    try:
-        return read(path, **keywords)
-    except ReadError as error:
-        problem, *remedies = error.args
-        raise ReadError(problem, *(re.sub(r'(\w+)=(\w+|".")?', option, text) for text in remedies)) from None
-
-
-def _class_called(text: str, classes: list[Any]) -> Any:
-    """The class that `text` spells, where +1 and 1.0 are the number 1. None if there is none."""
-    if isinstance(classes[0], str):
-        return tidy(text) if tidy(text) in classes else None
-    with suppress(ValueError):
-        return classes[classes.index(float(text))]
-    return None
-
-
-def _pairs(data: Data, chosen: list[str] | None) -> list[tuple[Any, Any]]:
-    """Each pair to train on, as (negative, positive)."""
-    classes = np.unique(data.labels).tolist()
-    if len(classes) < 2:
-        raise ValueError(f"The label {data.label!r} has only one class, {classes[0]!r}, and two are needed.")
-    if chosen is None:
-        return list(combinations(classes, 2))
-    positive, negative = found = [_class_called(text, classes) for text in chosen]
-    if None in found:
-        raise ValueError(
-            f"There is no class {chosen[found.index(None)]!r}. The classes are {listing(classes)}."
-        )
-    if positive == negative:
-        raise ValueError(f"--classes needs two different classes, not {positive!r} twice.")
-    return [(negative, positive)]
-
-
-def _test_labels(test: Data, train: Data) -> np.ndarray:
-    """The test labels as the training file's classes. Any other is None, and gets a note."""
-    classes = np.unique(train.labels).tolist()
-    values, first, inverse = np.unique(test.labels, return_index=True, return_inverse=True)
-    found = [_class_called(str(value), classes) for value in values.tolist()]
-    if not any(value is not None for value in found):
-        raise ValueError(
-            f"The test file's classes ({listing(values)}) are not the training file's ({listing(classes)})."
-        )
-    for value, row, match in zip(values, test.rows[first], found):
-        if match is None:
-            test.notes.append(f"not scored: class {value}, first in row {row}, which the training file lacks")
-    return np.array(found, object)[inverse]
-
-
 def _draw(report: Report, out: Path, transform: Any) -> None:
     from matplotlib.figure import Figure
 
@@ -142,8 +78,8 @@ def run(arguments: Namespace) -> str:
         _check_plot(arguments.plot, [path, (arguments.test or path).expanduser()])
     shared = {name: getattr(arguments, name) for name in ("skip_incomplete", "decimal", "header")}
     columns = {name: getattr(arguments, name) for name in ("label", "features", "drop")}
-    data = _read(path, "--sheet", sheet=arguments.sheet, **columns, **shared)
-    pairs = _pairs(data, arguments.classes)
+    data = read_file(path, "--sheet", sheet=arguments.sheet, **columns, **shared)
+    pairs = class_pairs(data, arguments.classes)
     if arguments.plot and len(pairs) > MOST_PANELS:
         raise ValueError(
             f"--plot draws at most {MOST_PANELS} pairs, not {len(pairs)}. Pick one with --classes."
@@ -151,8 +87,8 @@ def run(arguments: Namespace) -> str:
     expand: Any = quadratic if arguments.quadratic else np.asarray
     X, test = expand(data.X), None
     if arguments.test:
-        test = _read(arguments.test, "--test-sheet", like=data, sheet=arguments.test_sheet, **shared)
-        test_X, test_labels = expand(test.X), _test_labels(test, data)
+        test = read_file(arguments.test, "--test-sheet", like=data, sheet=arguments.test_sheet, **shared)
+        test_X, test_labels = expand(test.X), labels_as_trained(test, data)
     method = getattr(tk, arguments.method.replace("-", "_"))
 
     def train(negative: Any, positive: Any) -> Pair:

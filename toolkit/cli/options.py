@@ -1,4 +1,4 @@
-"""The options of `toolkit fit` and `toolkit play`."""
+"""The options of `toolkit fit`, `toolkit predict` and `toolkit play`."""
 
 from argparse import ArgumentParser, BooleanOptionalAction
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from typing import Any
 
 from toolkit.play import PORT
 
+_FORMATS = "CSV, TSV, columns separated by spaces, .xlsx, .arff, .mat, .npz or LIBSVM"
 _DESCENT = ("rate", "b", "batch", "max_epochs", "tol", "seed", "scale", "steps")
 METHODS = {
     "svm": ("C", "kernel", "gamma", "degree", "coef0", "penalize_offset", "max_steps", "tol", "scale"),
@@ -19,25 +20,41 @@ METHODS = {
 """Each method's options. Apart from `steps`, they are keywords of the function of the same name."""
 
 
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def gamma(text: str) -> float | str:
     return text if text in ("scale", "auto") else float(text)
 
 
+def _add_layout_options(add: Callable[..., Any]) -> None:
+    add("--skip-incomplete", action="store_true", help="drop and count rows with a missing or bad cell")
+    add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, . or ,")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+
+
 def _add_data_options(parser: ArgumentParser) -> Callable[..., Any]:
     """Returns the function that adds to their group."""
-    formats = "CSV, TSV, columns separated by spaces, .xlsx, .arff, .mat, .npz or LIBSVM"
-    parser.add_argument("file", nargs="?", metavar="FILE", help=formats)
+    parser.add_argument("file", nargs="?", metavar="FILE", help=_FORMATS)
 
     add = parser.add_argument_group("data", "A COLUMN is a name, or a number counted from 1.").add_argument
     add("--label", metavar="COLUMN", help="the column of labels, where it is not plain from the file")
     add("--features", nargs="+", action="extend", metavar="COLUMN", help="the columns to use, such as 2-5")
     add("--drop", nargs="+", action="extend", default=[], metavar="COLUMN", help="columns to leave out")
     add("--classes", nargs=2, metavar=("A", "B"), help="only this pair, with A positive")
-    add("--skip-incomplete", action="store_true", help="drop and count rows with a missing or bad cell")
-    add("--header", action=BooleanOptionalAction, help="whether the first row names the columns")
-    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark, . or ,")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    _add_layout_options(add)
     return add
+
+
+def add_predict_options(parser: ArgumentParser) -> None:
+    parser.description = "Classify each row of a data file with a saved model, and write the result as CSV."
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL", help="a file written by toolkit fit --save or tk.save")
+    add("file", type=Path, metavar="FILE", help=_FORMATS)
+    add("--out", type=Path, metavar="FILE", help="where to write (default: standard output)")
+    _add_layout_options(add)
 
 
 def add_play_options(parser: ArgumentParser) -> None:

@@ -7,7 +7,7 @@ import webbrowser
 from argparse import Namespace
 from contextlib import suppress
 
-from toolkit.cli.fit import _pairs, _read
+from toolkit.cli.reading import class_pairs, read_file
 from toolkit.play.server import serve
 from toolkit.play.session import Session
 from toolkit.play.sources import Source
@@ -22,10 +22,10 @@ def _session(arguments: Namespace) -> Session:
         if arguments.classes or any(keywords.values()):
             raise ValueError("Give the FILE to read, before the options. See toolkit play --help.")
         return Session()
-    data = _read(arguments.file, "--sheet", **keywords)
+    data = read_file(arguments.file, "--sheet", **keywords)
     for note in data.notes:
         print(printable(note))
-    negative, positive = _pairs(data, arguments.classes)[0]
+    negative, positive = class_pairs(data, arguments.classes)[0]
     source = Source.of(data.X, data.labels, data.features)
     return Session(source, classes=(source.classes.index(negative), source.classes.index(positive)))
 

@@ -29,10 +29,6 @@ _AS_OPTIONS = {
 }
 
 
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 class Pair(NamedTuple):
     result: Any
     """A `Fit` or a `Run`."""

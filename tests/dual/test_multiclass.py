@@ -31,6 +31,21 @@ def test_one_against_one_scores_as_scikit_learn_does(kernel):
     assert many.errors == (peer.predict(IRIS) != NAMES).sum() == round(150 * (1 - many.score(IRIS, NAMES)))
 
 
+def test_tied_votes_go_as_they_do_in_svc():
+    rng = np.random.default_rng(0)
+    labels, queries = rng.permutation(NAMES), rng.normal(IRIS.mean(0), IRIS.std(0), (500, 4))
+    many = tk.svm(IRIS, labels, C=20, kernel="rbf", gamma=1, multiclass="ovo")
+    peer = SVC(C=20, gamma=1, tol=1e-9).fit(IRIS, labels)
+    assert (peer.predict(queries) != peer.classes_[peer.decision_function(queries).argmax(1)]).any()
+    np.testing.assert_array_equal(many.predict(queries), peer.predict(queries))
+
+
+def test_a_score_of_zero_votes_as_it_does_in_svc():
+    X, labels, between = [[-1], [1], [5]], ["a", "b", "c"], [[0], [3]]
+    expected = SVC(kernel="linear").fit(X, labels).predict(between).tolist()
+    assert tk.svm(X, labels, C=1, multiclass="ovo").predict(between).tolist() == expected == ["b", "c"]
+
+
 def test_each_against_the_rest_scores_as_scikit_learn_does():
     many = tk.svm(IRIS, NAMES, C=2, kernel="rbf", multiclass="ovr")
     peer = OneVsRestClassifier(SVC(C=2, tol=1e-9)).fit(IRIS, NAMES)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from toolkit.checks import Classes, check_queries, is_sparse
+from toolkit.checks import Classes, check_queries, check_single, is_sparse
 from toolkit.dual import members as solver
 from toolkit.dual.cancellation import may_cancel
 from toolkit.dual.confirm import confirmed
@@ -15,7 +15,7 @@ from toolkit.dual.members import Members
 from toolkit.dual.monomials import Monomials
 from toolkit.dual.report import Report, status_of
 from toolkit.dual.task import Task
-from toolkit.dual.voting import Machines, class_scores
+from toolkit.dual.voting import WORST_FIRST, Machines, most_votes, tally
 from toolkit.results import Classifier, Status, first_status
 from toolkit.runtime import Array, Ordinary, boundary, pytree, static
 
@@ -76,8 +76,7 @@ class MulticlassFit(Classifier):
         return [self.fit_of(member) for member in range(len(self.scheme))]
 
     def fit_of(self, member: int) -> Fit:
-        if np.ndim(self.status):
-            raise ValueError("A batch holds one classifier per member. Use jax.vmap over it, or pick one.")
+        check_single(np.ndim(self.status))
         members, call = self.scheme.members, boundary(self.found.alpha, self.task)
         rows, signs = members.rows[members.places(member)], members.signs[members.places(member)]
         found, classes = members.report_of(member, self.found), self.scheme.classes_of(member, self.classes)
@@ -113,17 +112,19 @@ class MulticlassFit(Classifier):
     def _scores(self, X: Any) -> Array:
         if self.status is Status.NOT_SEPARABLE:
             raise ValueError(f"This fit has nothing to predict with. {self.advice}")
-        if np.ndim(self.status):
-            raise ValueError("A batch holds one classifier per member. Use jax.vmap over it, or pick one.")
+        check_single(np.ndim(self.status))
         task, scheme = self.task, self.scheme
         linear = task.kernel.name == "linear" and task.scaling is None and isinstance(self.status, Status)
         points, single = check_queries(X, task.X.shape[1], sparse=linear or is_sparse(task.X))
         bands = self.machines()[1].scores(points if task.scaling is None else task.scaling.rows(points))
-        scores = [class_scores(band, scheme.classes).T if scheme.pairwise else band.T for band in bands]
-        return scores[0][0] if single else boundary(scores[0]).xp.concatenate(scores)
+        if scheme.pairwise:
+            scores = tally(bands, scheme.classes)
+        else:
+            scores = boundary(points, self.found).xp.concatenate([band.T for band in bands])
+        return scores[0] if single else scores
 
     def _choose(self, scores: Array) -> Array:
-        return scores.argmax(-1)
+        return most_votes(scores) if self.scheme.pairwise else scores.argmax(-1)
 
     def _errors(self) -> Any:
         counted = self.task.sample_weight > 0
@@ -181,11 +182,10 @@ def solved(task: Task, codes: np.ndarray, classes: Classes, strategy: str) -> Mu
         statuses = status_of(call, found, call.xp.stack(refuted))
     else:
         statuses = _confirmed(task, scheme.members, found, monomials)
-    worst_first = Status.NOT_SEPARABLE, Status.STALLED, Status.MAX_STEPS, Status.CONVERGED
     return MulticlassFit(  # type: ignore[call-arg]
         name=f"SVM, {STRATEGIES[strategy]}",
         classes=classes,
-        status=first_status(call, *(((statuses == each).any(), each) for each in worst_first)),
+        status=first_status(call, *(((statuses == each).any(), each) for each in WORST_FIRST)),
         names=task.names,
         task=replace(task, X=task.X.copy()),
         scheme=scheme,

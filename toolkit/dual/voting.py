@@ -1,6 +1,6 @@
 """Scores for many classes, from one SVM for each pair of them or for each against the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -8,8 +8,11 @@ import numpy as np
 from toolkit.checks import check_matrix, is_sparse
 from toolkit.dual.monomials import Monomials
 from toolkit.kernels import QUERIES, Kernel
+from toolkit.results import Status
 from toolkit.runtime import Array, boundary, pytree, static
 
+WORST_FIRST = Status.NOT_SEPARABLE, Status.DIVERGED, Status.STALLED, Status.MAX_STEPS, Status.CONVERGED
+"""Many two-class results have the first of these statuses that any of them has."""
 BAND_SCORES = 2**21
 """The most scores, or kernel values, to hold at once. The pairs grow as the square of the classes."""
 
@@ -79,7 +82,23 @@ def votes(first_wins: Array, classes: int) -> Array:
     return _net(first_wins.astype(np.int16), classes) + np.arange(classes)[:, None]
 
 
+def _confidence(scores: Array, classes: int) -> Array:
+    """Each class's net score over its pairs, squeezed to within a third of a vote."""
+    sums = _net(scores, classes)
+    return sums / (3 * (abs(sums) + 1))
+
+
 def class_scores(scores: Array, classes: int) -> Array:
     """From the pairs' scores, positive for the first class: scikit-learn's votes, with ties broken."""
-    sums = _net(scores, classes)
-    return votes(scores >= 0, classes) + sums / (3 * (abs(sums) + 1))  # which is within a third of a vote
+    return votes(scores >= 0, classes) + _confidence(scores, classes)
+
+
+def tally(bands: Iterable[Array], classes: int) -> Array:
+    """`class_scores` with a row per point. A score of 0 votes for the second class, as it does in LIBSVM."""
+    parts = [(votes(band > 0, classes) + _confidence(band, classes)).T for band in bands]
+    return boundary(parts[0]).xp.concatenate(parts)
+
+
+def most_votes(tallies: Array) -> Array:
+    """LIBSVM's choice, which is the first of the classes with the most votes."""
+    return tallies.round().argmax(-1)

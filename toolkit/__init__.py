@@ -9,15 +9,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from toolkit import check, criteria, datasets, estimators, plot, schedules, symbolic
     from toolkit.algorithms.gradient import descend, lms, logistic, newton, pegasos, relaxation
+    from toolkit.algorithms.kernel_perceptron import kernel_perceptron
     from toolkit.algorithms.machines import linear_machine
-    from toolkit.algorithms.perceptrons import (
-        averaged_perceptron,
-        kernel_perceptron,
-        perceptron,
-        pocket,
-        winnow,
-    )
+    from toolkit.algorithms.perceptrons import averaged_perceptron, perceptron, pocket
     from toolkit.algorithms.squares import ho_kashyap, least_squares
+    from toolkit.algorithms.winnow import winnow
     from toolkit.descent.run import Run
     from toolkit.dual.fit import Fit
     from toolkit.dual.svm import separable, svm
@@ -30,9 +26,11 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "algorithms.gradient": ("descend", "lms", "logistic", "newton", "pegasos", "relaxation"),
+    "algorithms.kernel_perceptron": ("kernel_perceptron",),
     "algorithms.machines": ("linear_machine",),
-    "algorithms.perceptrons": ("averaged_perceptron", "kernel_perceptron", "perceptron", "pocket", "winnow"),
+    "algorithms.perceptrons": ("averaged_perceptron", "perceptron", "pocket"),
     "algorithms.squares": ("ho_kashyap", "least_squares"),
+    "algorithms.winnow": ("winnow",),
     "descent.run": ("Run",),
     "dual.fit": ("Fit",),
     "dual.svm": ("separable", "svm"),

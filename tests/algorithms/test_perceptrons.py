@@ -86,6 +86,16 @@ def test_the_kernel_perceptron_follows_a_naive_loop():
         _ = run.weights
 
 
+def test_a_gram_matrix_gives_the_same_kernel_perceptron():
+    X, signs = MIXED
+    K = rbf_kernel(X, gamma=0.2)
+    run = tk.kernel_perceptron(K, signs, kernel="precomputed")
+    expected = tk.kernel_perceptron(X, signs, gamma=0.2).decision_function(X)
+    np.testing.assert_allclose(run.decision_function(K[:5]), expected[:5])
+    with pytest.raises(ValueError, match="needs the columns"):
+        tk.kernel_perceptron(K, signs, kernel="precomputed", scale=True)
+
+
 def test_a_linear_kernel_gives_the_plain_perceptron():
     np.testing.assert_allclose(
         tk.kernel_perceptron(*APART, kernel="linear").weights, tk.perceptron(*APART).weights

@@ -4,6 +4,7 @@ import subprocess
 from dataclasses import replace
 from fractions import Fraction
 
+import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,6 +46,18 @@ PAGES = {
     "any criterion": (
         lambda: tk.descend(tk.criteria.least_squares, *THREE, b=1, rate=0.1, max_epochs=1),
         ["c = η(2 − 2s)"],
+    ),
+    "a criterion with several branches": (
+        lambda: tk.descend(lambda s, b, n: jnp.clip(b - s, 0, 2), *THREE, b=1, rate=1, max_epochs=1),
+        ["c = 0 if s < −1, c = η/2 if s = −1, c = η if s < 1, c = η/2 if s = 1, and c = 0 otherwise"],
+    ),
+    "optimal rate": (
+        lambda: tk.descend(tk.criteria.least_squares, *THREE, b=1, rate="optimal", max_epochs=1),
+        ["42/185 + (84/185, −168/185, 42/185)"],
+    ),
+    "one correction": (
+        lambda: tk.perceptron(*THREE, start=[0, -1, 0], rate=tk.schedules.inverse(1)),
+        ["The only correction has the rate η = 1/2"],
     ),
     "mean": (
         lambda: tk.lms(*THREE, batch="mean", rate=1, max_epochs=1),

@@ -27,6 +27,7 @@ _NUMBER = r"\d*√\d+|\d+(?:\.\d+)?…?"
 
 def typeset(formula: str) -> str:
     """Unicode mathematics as LaTeX."""
+    formula = re.sub(r"\^\(([^()]*)\)", r"^{\1}", formula)
     formula = re.sub(r"(?<!\w)\((\d+/\d+)\)(?=[(·‖a-zα-ω])", r"\1", formula)
     formula = re.sub(rf"({_NUMBER})/({_NUMBER})", r"\\tfrac{\1}{\2}", formula).replace(",  ", r",\quad ")
     formula = re.sub(r"√(\d+)", r"\\sqrt{\1}", formula)

@@ -8,45 +8,51 @@ import numpy as np
 import sympy as sp
 
 from toolkit.algorithms.gradient import OptimalStep
-from toolkit.algorithms.perceptrons import KernelRun
+from toolkit.algorithms.kernel_perceptron import KernelRun
+from toolkit.descent.run import Run
 from toolkit.explanations.document import Block, Formulas, Paragraph
 from toolkit.explanations.notation import NOTATIONS, Notation, data_blocks
 from toolkit.explanations.numerals import Numerals, rationals, superscript
 from toolkit.explanations.record import Record
-from toolkit.explanations.replay import unsigned
-from toolkit.symbolic.reader import lift
+from toolkit.symbolic.cases import lift_by_cases
+
+SPELLINGS = {"**": "^", "*": "·", "-": "−", "sqrt": "√", "<=": "≤", "==": "="}
+"""What sympy prints, and what a page has in its place."""
 
 
 def _formula(expression: Any) -> str:
-    text = sp.sstr(expression, order="rev-lex")
+    if expression.is_Relational:
+        text = f"{_formula(expression.lhs)} {expression.rel_op} {_formula(expression.rhs)}"
+    else:
+        text = sp.sstr(expression, order="rev-lex")
+    text = re.sub(r"(?<=\d)\*(?=[st]\b|[‖(])", "", text)  # 2s, not 2·s
     text = re.sub(r"\*\*(\d+)", lambda power: superscript(int(power[1])), text)
-    return text.replace("**", "^").replace("*", "").replace("-", "−").replace("<=", "≤").replace(">=", "≥")
+    for printed, shown in SPELLINGS.items():
+        text = text.replace(printed, shown)
+    return text
 
 
 def _times_rate(expression: Any) -> str:
-    top, bottom = sp.fraction(sp.together(expression))
-    if top == 0:
-        return "0"
-    text = "η" if top == 1 else f"η({_formula(sp.expand(top))})"
+    top, bottom = sp.together(expression).as_numer_denom()
+    text = Numerals().sum([(top, "η")]) if top.is_Rational else f"η({_formula(sp.expand(top))})"
     if bottom == 1:
         return text
-    return f"{text}/{_formula(bottom)}" if bottom.is_Atom else f"{text}/({_formula(bottom)})"
+    return f"{text}/({_formula(bottom)})" if bottom.is_Add or bottom.is_Mul else f"{text}/{_formula(bottom)}"
+
+
+def _condition(condition: Any) -> str:
+    if condition is sp.true:
+        return "otherwise"
+    return "if " + " and ".join(f"${_formula(test)}$" for test in sp.ordered(sp.And.make_args(condition)))
 
 
 class Procedure:
     def __init__(self, record: Record, notation: Notation) -> None:
         run, self.record, self.replay = record.run, record, record.replay
-        self.kernel, self.offset, self.rule = (
-            isinstance(run, KernelRun),
-            record.training.offset,
-            record.training.rule,
-        )
+        self.offset, self.rule = record.training.offset, record.training.rule
+        self.kernel = isinstance(run, KernelRun)
         self.notation = NOTATIONS["duda"] if self.kernel else notation
-        self.X = (
-            rationals(run.X)
-            if isinstance(run, KernelRun)
-            else unsigned(self.replay.Y, self.replay.signs)[:, 1:]
-        )
+        self.X = rationals(run.X if isinstance(run, KernelRun) else run._rows())
         self.write, self.augmented = Numerals.suiting(self.X), self.notation.augmented
         self.names = ["a"] if self.augmented else [notation.weights, notation.offset][: 1 + self.offset]
         self.target = self.replay.b[0] if len(set(self.replay.b)) == 1 else None
@@ -85,9 +91,8 @@ class Procedure:
         w, offset, z = self.notation.weights, self.notation.offset, self.notation.sign
         c, shrink = "Σ c" if self.rule.batch else "c", ""
         if self.replay.shrinkage:
-            shrink = (
-                f"({self.write.sum([(1, ''), (-self.replay.shrinkage / self.replay.rule.penalty, 'ηλ')])})"
-            )
+            rows = self.replay.shrinkage / self.replay.rule.penalty
+            shrink = f"({self.write.sum([(1, ''), (-rows, 'ηλ')])})"
         elif self.kernel:
             return ["aᵢ ← aᵢ + c z", "a₀ ← a₀ + c z"][: 1 + self.offset]
         elif self.augmented:
@@ -99,14 +104,11 @@ class Procedure:
         length = "‖y‖²" if self.augmented else "(1 + ‖x‖²)" if self.offset else "‖x‖²"
         score, norm2 = sp.Symbol("s", real=True), sp.Symbol(length, positive=True)
         b = sp.Symbol("t", real=True) if self.target is None else self.target
-        found = sp.piecewise_fold(lift(self.replay.rule.pull, score, b, norm2, len(self.X)))
+        found = lift_by_cases(self.replay.rule.pull, score, b, norm2, len(self.X))
         if not isinstance(found, sp.Piecewise):
             return f"$c = {_times_rate(found)}$"
-        return ", and ".join(
-            f"$c = {_times_rate(value)}$ "
-            + ("otherwise" if condition is sp.true else f"if ${_formula(condition)}$")
-            for value, condition in found.args
-        )
+        *cases, last = (f"$c = {_times_rate(value)}$ {_condition(test)}" for value, test in found.args)
+        return f"{', '.join(cases)}, and {last}"
 
     def _rate(self) -> str:
         first, power, _ = self.replay.schedule
@@ -114,6 +116,8 @@ class Procedure:
             return "Each rate $η$ leads to the lowest point along the gradient."
         if power is None:
             return "The rate $η$ follows the schedule that was given."
+        if self.record.run.corrections == 1:  # one rate cannot show which schedule it came from
+            return f"The only correction has the rate $η = {self.write(first)}$."
         if not power:
             return f"The rate is $η = {self.write(first)}$."
         visit = "step" if self.rule.batch else "visit"
@@ -128,3 +132,9 @@ class Procedure:
             f" The penalty is $λ = {self.write(self.replay.rule.penalty)}$." if self.replay.shrinkage else "",
             f" Start from {self.stated(self.replay.start.a)}.",
         )
+
+
+def rule_of(run: Run) -> str:
+    """A run's update in one line of plain text, in Duda's notation."""
+    procedure = Procedure(Record(run), NOTATIONS["duda"])
+    return f"{' and '.join(procedure._updates())}, where {procedure._multiple()}".replace("$", "")

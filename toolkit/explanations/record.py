@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from toolkit.algorithms.perceptrons import KernelRun, Winnow
+from toolkit.algorithms.kernel_perceptron import KernelRun
 from toolkit.algorithms.squares import HoKashyap, Pseudoinverse
+from toolkit.algorithms.winnow import Winnow
 from toolkit.descent.journal import NOTES
 from toolkit.descent.newton import Newton
 from toolkit.descent.run import Run, Training

@@ -11,7 +11,8 @@ import jax
 import numpy as np
 import sympy as sp
 
-from toolkit.algorithms.perceptrons import OnCoefficients, Pocket
+from toolkit.algorithms.kernel_perceptron import OnCoefficients
+from toolkit.algorithms.perceptrons import Pocket
 from toolkit.descent.losses import slope
 from toolkit.descent.rules import Rule, Visit
 from toolkit.exact import fraction
@@ -85,7 +86,7 @@ def unsigned(Y: np.ndarray, signs: np.ndarray) -> np.ndarray:
 
 
 def _counting(rows: Any) -> Patterns:
-    """A step gets its patterns from the visit, and reads only their number here."""
+    """For the parts of a rule that read only the number of the patterns."""
     return Patterns(None, None, None, rows)
 
 
@@ -108,7 +109,8 @@ class ExactRule:
     def _step(self, row: int, rows: Any, penalty: Any, a: Any, memory: Any, k: Any, *seen: Any) -> Any:
         y, score, b, norm2, rate = seen
         rule = replace(self.rule, penalty=penalty) if self.penalty else self.rule
-        stepped = self.kind.step(rule, _counting(rows), a, memory, Visit(y, score, b, norm2, rate, row, k))
+        patterns, visit = Patterns(y, b, norm2, rows), Visit(y, score, b, norm2, rate, row, k)
+        stepped = self.kind.step(rule, patterns, a, memory, visit)
         return *stepped, self.pull(score, b, norm2, rows)
 
     def step(

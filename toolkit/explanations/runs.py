@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from toolkit.algorithms.gradient import OptimalStep
 from toolkit.algorithms.perceptrons import Averaged, Pocket
 from toolkit.descent.rules import ErrorCorrecting
 from toolkit.descent.run import Run
@@ -84,7 +85,7 @@ class RunPage(Procedure):
 
     def _cells(self, step: Step) -> dict[str, str]:
         cells, first = self._decision(step), self.names[0]
-        if self.replay.schedule.power != 0:
+        if self.replay.schedule.power != 0 or isinstance(self.rule, OptimalStep):
             cells["$η$"] = f"${self.write(step.rate)}$" if step.corrects else ""
         if not self.kernel:
             cells[f"Added to ${first}$"] = f"${self._added(step, first)}$" if step.pulls.any() else ""

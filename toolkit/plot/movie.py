@@ -11,7 +11,7 @@ from matplotlib.animation import FuncAnimation
 from matplotlib.figure import Figure
 
 from toolkit import surfaces
-from toolkit.algorithms.perceptrons import KernelRun
+from toolkit.algorithms.kernel_perceptron import KernelRun
 from toolkit.checks import check_count, check_matrix, check_number
 from toolkit.descent.run import Run
 from toolkit.plot import data_space, marks, models, style, tracks, weight_space

@@ -7,7 +7,8 @@ import sympy as sp
 
 from toolkit.symbolic.algebra import Undecided, factored, factors, tidy
 from toolkit.symbolic.calculus import solved
-from toolkit.symbolic.reader import RELATIONS, Reader
+from toolkit.symbolic.constants import exact, expressions
+from toolkit.symbolic.reader import RELATIONS, Reader, trace
 from toolkit.symbolic.signs import sign
 
 MAX_CASES = 200
@@ -193,3 +194,15 @@ def by_cases(read: Callable[[Reader], sp.Expr], variables: Sequence[sp.Symbol]) 
         elif not _is_covered(case, branches, everywhere=False):
             branches.insert(0, (case.on_ties(case.formula), case.tests(sp.Eq)))
     return piecewise([(tidy(formula), sp.And(*tests)) for formula, tests in branches])
+
+
+def variables_in(*scalars: Any) -> list[sp.Symbol]:
+    return [symbol for scalar in scalars for symbol in sp.ordered(exact(scalar).free_symbols)]
+
+
+def lift_by_cases(function: Callable[..., Any], *scalars: Any) -> sp.Expr:
+    """`lift` for a function of scalars, with its branches as `by_cases` gives them."""
+    code, _ = trace(function, *[()] * len(scalars))
+    return by_cases(
+        lambda reader: reader.run(code, *map(expressions, scalars))[0][()], variables_in(*scalars)
+    )

@@ -10,7 +10,7 @@ import sympy as sp
 from toolkit.criteria import Criterion
 from toolkit.descent import rules
 from toolkit.runtime import as_argument
-from toolkit.symbolic.cases import by_cases
+from toolkit.symbolic.cases import by_cases, variables_in
 from toolkit.symbolic.constants import exact, expressions
 from toolkit.symbolic.reader import Reader, lift, trace
 from toolkit.symbolic.symbols import NORM2, RATE, SCORE, A, B, Y
@@ -57,7 +57,7 @@ def _step(criterion: Criterion, y_stands_for: sp.Expr, *scalars: Any) -> sp.Expr
             return sp.nan
         return (as_vectors(new, a, y) - A).xreplace({Y: y_stands_for})
 
-    return by_cases(read, [symbol for scalar in scalars for symbol in sp.ordered(exact(scalar).free_symbols)])
+    return by_cases(read, variables_in(*scalars))
 
 
 def update_rule(

@@ -169,3 +169,8 @@ def test_runs_on_different_surfaces_are_refused():
         tk.landscape(tk.criteria.perceptron, X, LABELS, around=runs)
     with pytest.raises(ValueError, match="X needs 2 weights"):
         tk.landscape(tk.criteria.perceptron, X[:, :1], LABELS, around=runs[0])
+
+
+def test_the_offset_is_a_flag():
+    with pytest.raises(ValueError, match="offset must be True or False"):
+        tk.landscape(tk.criteria.perceptron, [0, 1], [-1, 1], b=0, offset="yes")

@@ -14,6 +14,7 @@ from toolkit.checks import (
     check_count,
     check_data,
     check_directions,
+    check_flag,
     check_number,
     check_penalty,
     check_size,
@@ -277,7 +278,8 @@ def landscape(
     b = _agreed("b", [p.b if np.ptp(p.b) else p.b[0] for p in problems], b)
     if b is None:
         raise ValueError("Give b, the target of the scores (0 for the perceptron, 1 for LMS), or around=run.")
-    offset = _agreed("offset", [problem.offset for problem in problems], offset) in (None, True)
+    offset = _agreed("offset", [problem.offset for problem in problems], offset)
+    offset = offset is None or check_flag(offset, "offset")
     if not boundary(labels).traced:
         positive = _agreed("positive", [run.classes[1] for run in runs], positive)
     signs = check_data(X, labels, positive)[1]

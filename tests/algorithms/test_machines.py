@@ -28,3 +28,7 @@ def test_least_squares_is_the_pseudoinverse_of_indicators():
     machine = tk.linear_machine(X, CLASSES, method="least_squares")
     np.testing.assert_allclose(machine.a.T, np.linalg.pinv(np.c_[np.ones(40), X]) @ np.eye(4)[CLASSES - 1])
     assert machine.errors == (machine.predict(X) != CLASSES).sum() > 0
+
+
+def test_the_advice_suits_many_classes():
+    assert "least_squares" in tk.linear_machine([0, 1, 2, 3], list("abca"), max_epochs=2).advice

@@ -119,3 +119,7 @@ def test_raw_columns():
 def test_bad_input_is_named(answer, cause):
     with pytest.raises(ValueError, match=cause):
         tk.check.svm(*HARD, **answer)
+
+
+def test_an_offset_of_true_is_not_the_number_one():
+    assert tk.check.svm([[0, 0], [2, 2]], [-1, 1], weights=[0.5, 0.5], offset=True)

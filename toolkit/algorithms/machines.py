@@ -53,6 +53,15 @@ class LinearMachine(Classifier):
             xp.minimum(lowest, lowest.T)[pairs], weights[pairs[0]] - weights[pairs[1]]
         ).min()
 
+    @property
+    def advice(self) -> str:
+        general = super().advice
+        if self.status == Status.MAX_STEPS and self.errors:  # `separable` takes only two classes
+            return (
+                'The budget ran out, which proves nothing. Raise max_epochs, or use method="least_squares".'
+            )
+        return general
+
     def _scores(self, X: Any) -> Array:
         """One column per class. `predict` gives a tie to the first."""
         return linear_scores(X, self.weights, self.offset)

@@ -80,7 +80,7 @@ def svm(
         "offset": (1, "one entry"),
         "alpha": (rows, "one entry per row"),
     }
-    answer = {"weights": weights, "offset": None if offset is False else offset, "alpha": alpha}
+    answer = {"weights": weights, "offset": None if isinstance(offset, bool) else offset, "alpha": alpha}
     given = {name: value for name, value in answer.items() if value is not None}
     written = {name: _flat(part, name, *sizes[name]) for name, part in zip(given, read(**given))}
     fit = solver.svm(X, labels, C=C, offset=offset is not False, **options)

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from toolkit.files.data import Column, Data, Grid, ReadError, check_limit
+from toolkit.files.data import Column, Grid, ReadError, Schema, check_limit
 from toolkit.tables import listing
 
 
@@ -25,6 +25,14 @@ def _dense(array: Any) -> np.ndarray:
     return array.toarray() if hasattr(array, "toarray") else array
 
 
+def _matrix(load: Callable, name: str) -> np.ndarray:
+    X = _dense(load(name))
+    X = X[:, None] if X.ndim == 1 else X
+    if X.ndim != 2 or X.dtype.kind not in "biuf":
+        raise ReadError(f"{name} must be a matrix of real numbers, not {X.dtype} of shape {X.shape}.")
+    return X
+
+
 def _grid(X: Any, y: np.ndarray, first: int, rows: list[int], notes: list[str]) -> Grid:
     """X's columns, where the first is called x and the number `first`, and then y."""
     check_limit(X.shape[1], "features")
@@ -39,7 +47,13 @@ def _pick(shapes: dict[str, tuple[int, ...]], load: Callable, label: Column | No
     matrices = [name for name, shape in shapes.items() if len(shape) == 2 and min(shape) > 1]
     matrices = [name for name in "Xx" if name in shapes][:1] or matrices
     vectors = [name for name in "yY" if name in shapes][:1] or vectors
-    if label is not None:
+    if (
+        label is False and len(matrices) == 1 and set(vectors) <= set(matrices)
+    ):  # rows to predict need no labels
+        check_limit(math.prod(shapes[matrices[0]]), "entries in dense form")
+        X = _matrix(load, matrices[0])
+        return _grid(X, np.full(len(X), np.nan), 1, list(range(1, len(X) + 1)), [])
+    if label not in (None, False):
         vectors = [name for name in shapes if name.casefold() == str(label).casefold()]
     pairs = [(X, y) for X in matrices for y in vectors]
     pairs = [(X, y) for X, y in pairs if math.prod(shapes[y]) in shapes[X]] or pairs
@@ -47,10 +61,8 @@ def _pick(shapes: dict[str, tuple[int, ...]], load: Callable, label: Column | No
         problem = f"There is not just one matrix and matching vector. The variables are: {listing(shapes)}."
         raise ReadError(problem, "Save them as X and y, or name the vector with label=.")
     check_limit(max(math.prod(shapes[name]) for name in pairs[0]), "entries in dense form")
-    X, y = map(_dense, map(load, names := pairs[0]))
-    X = X[:, None] if X.ndim == 1 else X
-    if X.ndim != 2 or X.dtype.kind not in "biuf":
-        raise ReadError(f"{names[0]} must be a matrix of real numbers, not {X.dtype} of shape {X.shape}.")
+    names = pairs[0]
+    X, y = _matrix(load, names[0]), _dense(load(names[1]))
     if y.size not in y.shape or y.dtype.kind not in "biufSUO":
         raise ReadError(f"{names[1]} must be a vector of numbers or text (in MATLAB, char or cellstr).")
     if y.dtype.kind in "SO":  # bytes, or a cell array
@@ -83,23 +95,24 @@ def from_numpy(file: IO[bytes], label: Column | None) -> Grid:
     return _pick(shapes, archive.get, label)
 
 
-def from_libsvm(text: str, label: Column | None, like: Data | None) -> Grid:
+def from_libsvm(text: str, label: Column | None, like: Schema | None, start: int = 1) -> Grid:
+    """`start` is the place in the file of the text's first line."""
     from sklearn.datasets import load_svmlight_file
 
-    if label not in (None, "y"):
+    if label not in (None, False, "y"):
         raise ReadError("This format marks its own labels.", "Leave out label=.")
     try:
         X, y = load_svmlight_file(file := io.BytesIO(text.encode()), zero_based=True)
     except (ValueError, OverflowError) as error:
-        row = file.getvalue().count(b"\n", 0, file.tell() - 1) + 1  # the reader stops after the bad line
+        row = file.getvalue().count(b"\n", 0, file.tell() - 1) + start  # the reader stops after the bad line
         cause = "An index is past the limit." if isinstance(error, OverflowError) else error
         raise ReadError(f"Row {row} is not in LIBSVM's form, `label index:value …`: {cause}") from None
     first, notes = int(X.indices.min(initial=1) > 0), []
     if like is not None:  # a sparse file need not reach the last feature, or stop at it
         first = int(like.columns[0] != "x0")
-        end = first + len(like.columns) - 1
+        end = first + len(like.columns) - bool(like.label)
         if len(unseen := np.unique(X.indices[(X.indices < first) | (X.indices >= end)])):
             notes = [f"left out features that the training file lacks: {listing(unseen)}"]
         X.resize(len(y), end)
-    rows = [number for number, line in enumerate(text.split("\n"), 1) if line.partition("#")[0].strip()]
+    rows = [number for number, line in enumerate(text.split("\n"), start) if line.partition("#")[0].strip()]
     return _grid(X[:, first:], y, first, rows, notes)

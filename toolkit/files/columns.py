@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from toolkit.files.cells import FEW_CLASSES, is_missing, is_text, to_labels
-from toolkit.files.data import SAMPLE, Column, Data, Grid, ReadError, Row
+from toolkit.files.cells import is_missing, is_text, to_labels
+from toolkit.files.data import SAMPLE, Column, Grid, ReadError, Row, Schema
+from toolkit.files.features import FEW_CLASSES
 from toolkit.files.layout import LABEL_NAMES
 from toolkit.tables import listing
 
@@ -86,13 +87,17 @@ def _find_label(grid: Grid, free: list[int]) -> int:
     raise ReadError(f"It is not clear which column is the label: {shown}.", "Choose one with label=.")
 
 
-def _check_first_row(grid: Grid, labels: Row = ()) -> None:
-    """Refuse to guess where a first row of numbers may be a header: 0, 1, 2, …, or a class of its own."""
+def _check_first_row(grid: Grid, labels: Row = (), names: Iterable[str] = ()) -> None:
+    """Refuse to guess where a row of numbers may be a header: 0, 1, 2, …, `names`, or a class of its own."""
     if grid.header is None:
         first = [column[0] for column in grid.columns if column[0]]
         counts = {cell: count for cell, count in Counter(labels).items() if not is_missing(cell)}
         lone = len(counts) > 2 and [cell for cell in counts if counts[cell] == 1] == [labels[0]]
-        if lone or (len(first) > 2 and first == [str(i) for i in range(len(first))]):
+        if (
+            lone
+            or (names and set(names) <= set(first))
+            or (len(first) > 2 and first == [str(i) for i in range(len(first))])
+        ):
             problem = f"Row {grid.numbers[0]} ({listing(first, 5)}) could be a header or data."
             raise ReadError(problem, "Say which with header=True or header=False.")
 
@@ -122,18 +127,27 @@ def choose(grid: Grid, named: Column | None, features: Any, drop: Any) -> tuple[
         grid.notes.append(f"left out column {i + 1} ({headings[i] or 'no heading'}): {why}")
     used = [i for i in (free if features is None else listed) if i != label and i not in left_out]
     _check_first_row(grid, columns[label])
+    if not used:
+        raise ReadError(f"No column is left for the features, besides the label {names[label]!r}.")
     return label, used
 
 
-def match(grid: Grid, like: Data) -> tuple[int, list[int]]:
-    """The label and features of `like`: by name if both files have a header, and otherwise by position."""
-    _check_first_row(grid)
+def match(grid: Grid, like: Schema, labelled: bool) -> tuple[int | None, list[int]]:
+    """The label and features of `like`: by name if both files have a header, and otherwise by position.
+
+    The label may be absent, unless the file has to be `labelled`.
+    """
+    _check_first_row(grid, names=like.sources if like.header else ())
+    names, others = grid.names, [name for name in like.columns if name != like.label]
+    if grid.matrix is not None and any(like.sources.values()):
+        raise ReadError("This format holds only numbers, but the training file has columns of words.")
     if not (grid.header and like.header):
-        if (width := len(grid.names)) != len(like.columns):
-            raise ReadError(f"It has {width} columns, but the training file has {len(like.columns)}.")
-        # Beside a matrix, the labels come last.
-        grid.names = sorted(like.columns, key=lambda name: grid.matrix is not None and name == like.label)
-    places = {name: i for i, name in enumerate(grid.names)}
-    if absent := [name for name in (*like.features, like.label) if name not in places]:
+        layouts = [[*others, like.label]] if grid.matrix is not None else [like.columns, others]
+        names = next((layout for layout in layouts if len(layout) == len(names)), [])
+        if not names or (labelled and names is others):
+            raise ReadError(f"It has {len(grid.names)} columns, but the training file has {len(layouts[0])}.")
+        grid.names = names
+    places = {name: i for i, name in enumerate(names)}
+    if absent := [name for name in [*like.sources, *[like.label] * labelled] if name not in places]:
         raise ReadError(f"The file lacks these columns of the training file: {listing(absent)}.")
-    return places[like.label], [places[name] for name in like.features]
+    return places.get(like.label) if like.label else None, [places[name] for name in like.sources]

@@ -1,7 +1,8 @@
 """Where a sheet's table begins, and whether it has a header."""
 
 from collections.abc import Callable, Iterable
-from itertools import zip_longest
+from dataclasses import replace
+from itertools import chain, islice, repeat, zip_longest
 from statistics import multimode
 
 from toolkit.files.cells import is_number, is_text, is_word, tidy
@@ -9,7 +10,6 @@ from toolkit.files.data import SAMPLE, Grid, ReadError, Row, check_limit
 from toolkit.tables import listing
 
 LABEL_NAMES = ("label", "class", "target")
-TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
 def _extent(row: Row) -> int:
@@ -36,7 +36,7 @@ def _top(rows: list[Row], header: bool | None, separator: str) -> tuple[int, boo
     wordy = [i for i, column in enumerate(columns) if is_text(column)]
 
     def mostly(kind: Callable[[str], bool], row: Row) -> bool:
-        return 2 * sum(kind(row[i]) for i in numeric if i < len(row)) > len(numeric)
+        return not numeric or 2 * sum(kind(row[i]) for i in numeric if i < len(row)) > len(numeric)
 
     full = [row for row in rows if _extent(row) == width and not row[0].startswith("# ")]
     patterns = [row for row in full if mostly(is_number, row)]
@@ -52,7 +52,7 @@ def _top(rows: list[Row], header: bool | None, separator: str) -> tuple[int, boo
     def is_header(row: Row) -> bool:
         if comment := row[0].partition(" ")[0] == "#":
             row = _uncommented(row, separator)
-        if sum(map(bool, row)) < 2 or (comment and len(row) < width):
+        if sum(map(bool, row)) < min(2, width) or (comment and len(row) < width):
             return False
         named = mostly(is_word, row) or names_label(row, LABEL_NAMES)
         return named and (names_label(row, ("y",)) or not has_class(row))
@@ -74,19 +74,18 @@ def _top(rows: list[Row], header: bool | None, separator: str) -> tuple[int, boo
     return next((i for i in range(first) if not is_title(rows[i])), first), bool(header)
 
 
-def _misfits(rows: list[Row], numbers: list[int], width: int, separator: str) -> dict[int, str]:
+def with_rows(grid: Grid, numbers: list[int], rows: list[Row]) -> Grid:
+    """The grid's headings over these rows."""
+    width = len(grid.headings)
     # Between spaces an empty cell leaves no trace, and the cells after it would slide into other columns.
-    fewest = width if separator == " " else 0
+    fewest = width if grid.separator == " " else 0
     misfits = {
         index: f"Row {numbers[index]} has {_extent(row)} cells, but the table has {width} columns."
         for index, row in enumerate(rows)
-        if len(row) < fewest or any(row[width:])
+        if len(row) != width and (len(row) < fewest or any(row[width:]))
     }
-    *others, last = rows
-    for i, cell in enumerate(last):
-        if cell.lower().rstrip(":") in TOTALS and not any(row[i : i + 1] == (cell,) for row in others):
-            misfits[len(others)] = f"Row {numbers[-1]} is headed {cell!r}, so it seems to be a summary."
-    return misfits
+    columns = chain(zip_longest(*rows, fillvalue=""), repeat(("",) * len(rows)))
+    return replace(grid, columns=list(islice(columns, width)), numbers=numbers, misfits=misfits)
 
 
 def find_table(numbered: Iterable[tuple[int, Row]], header: bool | None, separator: str = "") -> Grid:
@@ -99,8 +98,6 @@ def find_table(numbered: Iterable[tuple[int, Row]], header: bool | None, separat
             check_limit(len(rows) * (widest := max(widest, len(row))), "cells")
     if not rows:
         raise ReadError("The file is empty.")
-    if not any(is_number(cell) for row in rows for cell in row):
-        raise ReadError(f"There are no rows of numbers. The last is {listing(rows[-1])[:80]!r}.")
     top, headed = _top(rows[: 2 * SAMPLE], header, separator)
     notes = [f"left out the title: row {listing(numbers[:top])}"] if top else []
     body, places = rows[top + headed :], numbers[top + headed :]
@@ -114,8 +111,5 @@ def find_table(numbered: Iterable[tuple[int, Row]], header: bool | None, separat
         if separator and (len(headings) < width or (separator == " " and len(headings) > width)):
             problem = f"The header in row {numbers[top]} has {len(headings)} cells, but the rows below have"
             raise ReadError(f"{problem} {width}. Put quotes round any cell that holds {separator!r}.")
-    width = max(width, len(headings))
     headings += [""] * (width - len(headings))
-    columns = list(zip(*(row[:width] + ("",) * (width - len(row)) for row in body)))
-    misfits = _misfits(body, places, width, separator)
-    return Grid(headings, columns, places, notes, headed or header, separator, misfits)
+    return with_rows(Grid(headings, [], [], notes, headed or header, separator), places, body)

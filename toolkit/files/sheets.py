@@ -18,7 +18,7 @@ from toolkit.tables import listing
 SEPARATORS = ("\t", ";", "|", ",", " ")
 
 
-def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Row]]:
+def split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Row]]:
     if separator == " ":
         lines = (line.replace("\t", " ").replace("\xa0", " ").strip() + "\n" for line in lines)
     reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
@@ -37,19 +37,25 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Row]]:
 def _merit(lines: list[str], separator: str) -> tuple[int, int, int]:
     """How well `separator` splits the lines: the numbers that it yields, then the rows of equal length."""
     try:
-        rows = [row for line in lines for _, row in _split([line], separator) if len(row) > 1]
+        rows = [row for line in lines for _, row in split([line], separator) if len(row) > 1]
     except ValueError:
         return 0, 0, 0
     width, equal = max(Counter(map(len, rows)).items(), key=lambda item: item[1], default=(0, 0))
     return sum(is_number(cell) for row in rows if len(row) == width for cell in row[:50]), equal, width
 
 
-def from_text(text: str, header: bool | None) -> Grid:
+def find_separator(text: str) -> tuple[str, int]:
+    """The separator that suits the start of the text best, and how many columns it gives."""
     sample = list(islice((line for line in io.StringIO(text[:1_000_000]) if line.strip()), SAMPLE))
     merits = {separator: _merit(sample[len(sample) // 2 :], separator) for separator in SEPARATORS}
     separator = max(merits, key=lambda separator: merits[separator][:2])
-    check_limit(min(text.count("\n") * merits[separator][2], len(text) // 2), "cells")
-    return find_table(_split(io.StringIO(text), separator), header, separator)
+    return separator, merits[separator][2]
+
+
+def from_text(text: str, header: bool | None) -> Grid:
+    separator, width = find_separator(text)
+    check_limit(min(text.count("\n") * width, len(text) // 2), "cells")
+    return find_table(split(io.StringIO(text), separator), header, separator)
 
 
 def _to_cell(value: Any) -> str:

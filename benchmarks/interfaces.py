@@ -1,11 +1,14 @@
-"""Small calls, and growth with size."""
+"""Small calls, growth with size, and predictions for a long file."""
 
+import io
 import tempfile
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 from sklearn import linear_model
 from sklearn.svm import SVC
@@ -13,6 +16,7 @@ from sklearn.svm import SVC
 import toolkit as tk
 from benchmarks.harness import Case, Side, different_jobs, linear_data
 from benchmarks.svm import clusters, within_their_tolerance
+from toolkit.cli import main
 
 
 def small(rng: Generator, method: str, rows: int) -> dict[str, Side]:
@@ -55,6 +59,34 @@ def growth(rng: Generator, work: str) -> dict[str, Side]:
     return {"toolkit": Side(lambda: call(50_000)), "ten times the rows": Side(lambda: call(500_000))}
 
 
+def long_file(rng: Generator, method: str, rows: int) -> dict[str, Side]:
+    """From a trained model and a CSV to a CSV of predictions. Both sides train on the first 1,000 rows."""
+    folder = tempfile.TemporaryDirectory()
+    train = save_csv(folder.name, *linear_data(rng, 1000, 10, 0.05))
+    header, _, body = train.read_text().partition("\n")
+    source, model, out = (train.with_name(name) for name in ("long.csv", "model", "out.csv"))
+    with source.open("w") as file:
+        file.writelines([header + "\n", *[body] * (rows // 1000)])
+    data = tk.read(train)
+    tk.save(tk.svm(*data, C=1, kernel=method), model, data=data)
+    peer = SVC(kernel=method).fit(*data)
+
+    def ours() -> None:
+        with redirect_stdout(io.StringIO()):
+            main(["predict", str(model), str(source), "--out", str(out)])
+
+    def theirs() -> None:
+        X = pd.read_csv(source)[data.features].to_numpy()
+        scores = X @ peer.coef_[0] + peer.intercept_ if method == "linear" else peer.decision_function(X)
+        pd.DataFrame({"prediction": peer.classes_[(scores > 0) * 1], "score": scores}).to_csv(out)
+
+    def written(_: None) -> Any:
+        with folder:
+            return pd.read_csv(out, nrows=1000)["score"].to_numpy()
+
+    return {"toolkit": Side(ours, written), "pandas and scikit-learn": Side(theirs, written)}
+
+
 GROUPS = {
     "small": [
         Case(f"{method}, {rows:,} points", small, (method, rows), within_their_tolerance)
@@ -70,5 +102,9 @@ GROUPS = {
     "growth": [
         Case(f"{work}, 50,000 × 20", growth, (work,), different_jobs)
         for work in ("descent", "heatmap", "prediction", "file reading")
+    ],
+    "predict": [
+        Case(f"toolkit predict, {method}, {rows:,} × 10", long_file, (method, rows), within_their_tolerance)
+        for method, rows in [("linear", 100_000), ("linear", 1_000_000), ("rbf", 1_000_000)]
     ],
 }

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from toolkit.lines import line
     from toolkit.play import playground
     from toolkit.results import Status
+    from toolkit.storage.loading import load
+    from toolkit.storage.saving import save
     from toolkit.surfaces import evaluate, landscape
 
 _HOMES = {
@@ -39,6 +41,8 @@ _HOMES = {
     "lines": ("line",),
     "play": ("playground",),
     "results": ("Status",),
+    "storage.loading": ("load",),
+    "storage.saving": ("save",),
     "surfaces": ("evaluate", "landscape"),
 }
 _MODULES = ("check", "criteria", "datasets", "estimators", "plot", "schedules", "symbolic")

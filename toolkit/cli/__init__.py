@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from toolkit.cli.options import add_fit_options, add_play_options
+from toolkit.cli.options import add_fit_options, add_play_options, add_predict_options
 from toolkit.tables import printable
 
 
@@ -27,6 +27,12 @@ def _study(arguments: argparse.Namespace) -> str:
 
 def _fit(arguments: argparse.Namespace) -> str:
     from toolkit.cli.fit import run
+
+    return run(arguments)
+
+
+def _predict(arguments: argparse.Namespace) -> str:
+    from toolkit.cli.predict import run
 
     return run(arguments)
 
@@ -48,6 +54,9 @@ def _parser() -> argparse.ArgumentParser:
     fit = commands.add_parser("fit", help="train a classifier on a data file")
     add_fit_options(fit)
     fit.set_defaults(run=_fit, prepare=lambda: None)
+    predict = commands.add_parser("predict", help="classify a data file's rows with a saved model")
+    add_predict_options(predict)
+    predict.set_defaults(run=_predict, prepare=lambda: None)
     play = commands.add_parser("play", help="drag points in a browser, and watch a classifier follow")
     add_play_options(play)
     play.set_defaults(run=_play, prepare=lambda: None)
@@ -71,7 +80,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             gc.set_threshold(200_000)  # imports and tracing make many objects and little garbage
             atexit.register(gc.freeze)
             arguments.prepare()
-        print(printable(arguments.run(arguments)), flush=True)
+        if report := arguments.run(arguments):
+            print(printable(report), flush=True)
     except BrokenPipeError:  # as after `| head`: the flush at exit must not fail again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:

@@ -1,0 +1,121 @@
+"""`toolkit predict`: classify a file's rows with a saved model, a block at a time."""
+
+import csv
+import io
+import re
+import shutil
+import sys
+import tempfile
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+import numpy as np
+
+from toolkit.cli.reading import remedies_as_options
+from toolkit.files.blocks import read_blocks
+from toolkit.files.cells import is_missing, tidy, to_numbers
+from toolkit.files.data import Data
+from toolkit.storage.loading import load
+from toolkit.storage.model import Model
+from toolkit.storage.output import replacing
+from toolkit.tables import counted, listing, printable
+
+LISTED = 10
+"""The report names so many skipped rows, unknown classes and notes."""
+
+FORMULA = re.compile(r"(?:^|(?<=[;\n]))(?=[\s\"]*[-+=@－＋＝＠])(?![-+]\d*\Z)")
+"""Where a spreadsheet would begin a formula. Some end a cell at a semicolon. A sign or -1 is harmless."""
+
+
+def _cell(label: Any) -> str:
+    """A class as a CSV cell. An apostrophe keeps text from being run as a formula."""
+    text = FORMULA.sub("'", printable(label)) if isinstance(label, str) else label
+    csv.writer(line := io.StringIO()).writerow([text])
+    return line.getvalue().removesuffix("\r\n")
+
+
+class Tally:
+    """What the report says of the blocks so far. It does not grow with their number."""
+
+    def __init__(self, classes: Iterable[Any]) -> None:
+        self.classes = {each: index for index, each in enumerate(classes)}
+        self.spelled = {tidy(str(each)): index for each, index in self.classes.items()}
+        self.rows = self.scored = self.right = self.skipped = self.strangers = 0
+        self.first_skipped: list[int] = []
+        self.first_strangers: list[str] = []
+        self.notes: list[str] = []
+
+    def _class_of(self, cell: Any) -> int | None:
+        """The index of the class that a cell spells, where +1 and 1.0 are the number 1."""
+        text = tidy(str(cell))
+        return self.spelled.get(text, self.classes.get(to_numbers([text], ".")[0]))
+
+    def add(self, block: Data, choices: np.ndarray) -> None:
+        self.rows += len(choices)
+        self.skipped += len(block.skipped)
+        self.first_skipped = [*self.first_skipped, *block.skipped][:LISTED]
+        self.notes = list(dict.fromkeys([*self.notes, *block.notes]))[:LISTED]
+        if block.labels is None:
+            return
+        for (cell, choice), count in Counter(zip(block.labels.tolist(), choices.tolist())).items():
+            if (index := self._class_of(cell)) is not None:
+                self.scored += count
+                self.right += count * (index == choice)
+            elif not is_missing(text := tidy(str(cell))):
+                self.strangers += count
+                self.first_strangers = list(dict.fromkeys([*self.first_strangers, text[:60]]))[:LISTED]
+
+    def lines(self) -> Iterator[str]:
+        yield from self.notes
+        if self.skipped:
+            more = ", …" * (self.skipped > LISTED)
+            yield f"skipped {counted(self.skipped, 'incomplete row')}: {listing(self.first_skipped)}{more}"
+        if self.strangers:
+            rows, names = counted(self.strangers, "row"), listing(self.first_strangers)
+            yield f"not scored: {rows} of classes that the model lacks, such as {names}"
+        if self.scored:
+            yield f"accuracy: {self.right / self.scored:.4f} ({self.right:,} of {self.scored:,})"
+
+
+def _write(model: Model, blocks: Iterable[Data], file: IO[bytes]) -> Tally:
+    tally, cells = Tally(model.classes), np.array([_cell(each) for each in model.classes], object)
+    file.write(b"row,prediction,score" + b",probability" * bool(model.loss) + b"\n")
+    line = "{},{},{!r}" + ",{!r}" * bool(model.loss) + "\n"
+    for block in blocks:
+        choices = every = np.arange(len(block.rows))
+        if len(every):
+            scores = model.decision_function(block.X)
+            choices = model._choose(scores)
+            columns = [block.rows, cells[choices], scores if scores.ndim == 1 else scores[every, choices]]
+            if model.loss:
+                columns.append(model.predict_proba(block.X)[every, choices])
+            text = "".join(map(line.format, *(column.tolist() for column in columns)))
+            file.write(text.encode(errors="backslashreplace"))
+        tally.add(block, choices)
+    return tally
+
+
+def run(arguments: Namespace) -> str:
+    model = load(arguments.model)
+    options = {name: getattr(arguments, name) for name in ("skip_incomplete", "header", "decimal", "sheet")}
+    blocks = read_blocks(arguments.file, model.schema, **options)
+    if arguments.out:
+        with (
+            replacing(arguments.out, [arguments.model, arguments.file]) as file,
+            remedies_as_options("--sheet"),
+        ):
+            tally = _write(model, blocks, file)
+        return "\n".join([f"Wrote {counted(tally.rows, 'prediction')} to {arguments.out}.", *tally.lines()])
+    with (
+        tempfile.TemporaryFile() as spool,
+        remedies_as_options("--sheet"),
+    ):  # so that a late error leaves no half of a table
+        tally = _write(model, blocks, spool)
+        spool.seek(0)
+        shutil.copyfileobj(spool, sys.stdout.buffer)
+    sys.stdout.flush()
+    for line in tally.lines():
+        print(printable(line), file=sys.stderr)
+    return ""

@@ -40,6 +40,13 @@ def _figures_are_closed():
         pyplot.close("all")
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _old_objects_are_left_out_of_collections():
+    """JAX keeps all that it has traced, and searching that for garbage would take seconds each time."""
+    gc.collect()
+    gc.freeze()
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache_folder(tmp_path_factory, worker_id):
     """The user's cache folder is left alone. The workers of one run share theirs."""

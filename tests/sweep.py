@@ -10,6 +10,7 @@ from jax.sharding import PartitionSpec as P
 
 import toolkit as tk
 
+PROCESSES, DEVICES = 2, 2
 VALUES = np.geomspace(0.01, 10, 8)
 
 
@@ -19,13 +20,12 @@ def train(value):
 
 
 if __name__ == "__main__":
-    devices, *cluster = sys.argv[1:]
+    address, process = sys.argv[1:]
+    jax.config.update("jax_disable_most_optimizations", True)
     jax.config.update("jax_enable_x64", True)
     jax.config.update("jax_platforms", "cpu")
-    jax.config.update("jax_num_cpu_devices", int(devices))
-    if cluster:
-        address, process = cluster
-        jax.distributed.initialize(address, 2, int(process), coordinator_bind_address=address)
+    jax.config.update("jax_num_cpu_devices", DEVICES)
+    jax.distributed.initialize(address, PROCESSES, int(process), coordinator_bind_address=address)
     mesh = jax.sharding.Mesh(jax.devices(), "sweep")
     sweep = jax.jit(
         jax.shard_map(jax.vmap(train), mesh=mesh, in_specs=P("sweep"), out_specs=P("sweep"), check_vma=False)

@@ -120,7 +120,7 @@ def test_under_jit_vmap_and_grad():
     lands = jax.jit(jax.vmap(land))(jnp.array([a, -a]))
     np.testing.assert_allclose(lands.values[1], land(-a).values, rtol=1e-5)
     gradient = 2 * (Y @ a - 1) @ Y
-    by_origin, by_scale = jax.grad(lambda *args: land(*args).values[1, 1], (0, 1))(jnp.array(a), 1.0)
+    by_origin, by_scale = jax.jit(jax.grad(lambda *args: land(*args).values[1, 1], (0, 1)))(jnp.array(a), 1.0)
     np.testing.assert_allclose(by_origin, gradient, rtol=1e-4)
     np.testing.assert_allclose(by_scale, ((Y @ a - 1) ** 2).sum(), rtol=1e-5)
     at_point = jax.grad(lambda a: tk.evaluate(tk.criteria.least_squares, a, X, signs, b=1))(jnp.array(a))

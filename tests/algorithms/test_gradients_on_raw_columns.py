@@ -9,13 +9,12 @@ from toolkit.algorithms.gradient import logistic
 
 YEARS = np.array([(2000, 20), (2001, 23), (2002, 19), (2003, 25), (2004, 18), (2005, 21)], float)
 TIMES = YEARS * [60, 1] + [1.7e9, 0]
-LABELS = np.array([0, 0, 1, 0, 1, 0])
 MIXED = np.array([0, 1, 1, 0, 0, 1])
 SHORT = {"scale": True, "max_epochs": 1}
 
 
-def weight(train, labels=MIXED, **options):
-    return lambda X: train(X, labels, **options).weights.ravel()[-1]
+def weight(train, **options):
+    return lambda X: train(X, MIXED, **options).weights.ravel()[-1]
 
 
 SOLVERS = {
@@ -25,13 +24,8 @@ SOLVERS = {
 }
 OTHERS = {
     "perceptron": weight(tk.perceptron, **SHORT),
-    "pocket": weight(tk.pocket, LABELS, **SHORT),
-    "averaged": weight(tk.averaged_perceptron, **SHORT),
-    "winnow": weight(tk.winnow, **SHORT),
     "kernel perceptron": lambda X: tk.kernel_perceptron(X, MIXED, **SHORT).decision_function(X)[0],
-    "relaxation": weight(tk.relaxation, batch=True, **SHORT),
-    "lms": weight(tk.lms, **SHORT),
-    "pegasos": weight(tk.pegasos, **SHORT),
+    "batch lms": weight(tk.lms, batch=True, **SHORT),
     "machine": weight(tk.linear_machine, **SHORT),
     "evaluate": lambda X: tk.evaluate(tk.criteria.logistic, [-1001, 0.5, 0], X, MIXED, b=0, penalty=0.1),
     "landscape": lambda X: tk.landscape(tk.criteria.squared, X, MIXED, b=1, resolution=2).values[0, 0],

@@ -97,7 +97,8 @@ def test_the_gradient_matches_differences(x64, rows):
     def weight(t):
         return tk.least_squares(X + t * direction, np.arange(rows) % 2).weights[0]
 
-    assert float(jax.grad(weight)(0.0)) == pytest.approx((weight(1e-6) - weight(-1e-6)) / 2e-6, rel=1e-6)
+    slope = float(jax.jit(jax.grad(weight))(0.0))
+    assert slope == pytest.approx((weight(1e-6) - weight(-1e-6)) / 2e-6, rel=1e-6)
 
 
 def test_ho_kashyaps_criterion_falls():

@@ -7,6 +7,7 @@ import pytest
 
 import toolkit as tk
 from tests import naive
+from tests.compiling import optimised_jit
 from toolkit import Status
 from toolkit.descent import procedure
 
@@ -118,7 +119,9 @@ def test_a_traced_run_records_on_request():
 
 def test_traced_seeds_draw_the_orders_of_plain_calls():
     data = tk.datasets.pair(1, 2)
-    orders = jax.vmap(lambda seed: tk.perceptron(*data, seed=seed, max_epochs=1).order)(jnp.arange(3))
+    orders = jax.jit(jax.vmap(lambda seed: tk.perceptron(*data, seed=seed, max_epochs=1).order))(
+        jnp.arange(3)
+    )
     np.testing.assert_array_equal(orders, [tk.perceptron(*data, seed=seed).order for seed in range(3)])
 
 
@@ -128,7 +131,8 @@ def test_grad_through_a_run_matches_differences(x64, batch):
         loss = lambda score, b, norm2: scale * (score - b) ** 2  # noqa: E731
         return tk.descend(loss, *THREE, b=1, rate=0.1, max_epochs=5, batch=batch).weights[1]
 
-    assert jax.grad(weight)(1.0) == pytest.approx((weight(1 + 1e-6) - weight(1 - 1e-6)) / 2e-6, rel=1e-7)
+    slope = jax.jit(jax.grad(weight))(1.0)
+    assert slope == pytest.approx((weight(1 + 1e-6) - weight(1 - 1e-6)) / 2e-6, rel=1e-7)
 
 
 def test_cancellation_inside_a_batch_still_leaves_a_tie():
@@ -147,7 +151,7 @@ def test_divergence_shows_within_a_short_budget():
 
 def test_a_long_float32_run_on_integers_is_exact():
     X, labels = jnp.array([50.0, 51, 52, 53]), [0, 0, 1, 1]
-    assert jax.jit(lambda X: tk.perceptron(X, labels, max_epochs=10_000).a)(X).tolist() == [-103, 2]
+    assert optimised_jit(lambda X: tk.perceptron(X, labels, max_epochs=10_000).a)(X).tolist() == [-103, 2]
 
 
 def test_a_run_with_no_errors_is_not_sent_to_look_for_a_separator():

@@ -84,7 +84,7 @@ def test_a_random_mistake_is_a_mistake_and_any_may_be_drawn():
         )
         return run.mistakes.argmax()
 
-    drawn = jax.vmap(first_row)(np.arange(300)).tolist()
+    drawn = jax.jit(jax.vmap(first_row))(np.arange(300)).tolist()
     assert drawn[:20] == list(map(first_row, range(20)))
     assert sorted(Counter(drawn)) == [1, 2, 3]
     assert min(Counter(drawn).values()) > 75

@@ -1,27 +1,13 @@
 """Small inputs of kinds that other solvers get wrong, with answers worked out exactly."""
 
-import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn import datasets
 
 import toolkit as tk
+from tests.dual.cases import HALVES, T_LABELS, TIED, XOR, XOR_LABELS, T
 from toolkit import Status
-
-T, T_LABELS = np.array([[0, 0], [2, 0], [0, 2], [3, 3]]), np.array([-1, 1, 1, 1])
-XOR, XOR_LABELS = np.array([[0, 0], [2, 2], [0, 2], [2, 0]]), np.array([1, 1, -1, -1])
-HALVES = [-1, -1, 1, 1]
-TIED = [[1, 1], [2, 2], [2, 0], [0, 0], [1, 0], [0, 1]]
-
-
-def assert_witness(fit, features, signs):
-    assert fit.status == Status.NOT_SEPARABLE
-    plus, weights = np.asarray(signs) > 0, fit.witness
-    assert weights.min() >= 0
-    np.testing.assert_allclose([weights[plus].sum(), weights[~plus].sum()], 1, rtol=1e-12)
-    difference = weights[plus] @ features[plus] - weights[~plus] @ features[~plus]
-    assert (abs(difference) <= 1e-12 * abs(features).max(0)).all()
 
 
 @pytest.mark.parametrize(
@@ -74,49 +60,6 @@ def test_exact_answers(X, labels, options, w, b, alpha):
         assert fit.support.tolist() == np.flatnonzero(alpha).tolist()
 
 
-@pytest.mark.parametrize("kernel", ["poly", lambda x, y: (1 + x @ y) ** 2])
-def test_a_quadratic_kernel_learns_the_product(kernel):
-    fit = tk.svm(XOR - 1, XOR_LABELS, kernel=kernel, degree=2, gamma=1, coef0=1)
-    np.testing.assert_allclose([*fit.alpha, fit.margin], [1 / 8] * 4 + [2**0.5])
-    np.testing.assert_allclose(fit.decision_function([[2, 3], [-0.5, 4]]), [6, -2])
-    with pytest.raises(ValueError, match="no weight per feature"):
-        _ = fit.weights
-
-
-@pytest.mark.parametrize("options", [{}, {"penalize_offset": True}, {"kernel": lambda x, y: x @ y}])
-def test_xor_has_a_witness_at_once(options):
-    fit = tk.svm(XOR, XOR_LABELS, **options)
-    assert_witness(fit, XOR, XOR_LABELS)
-    assert fit.steps < 200
-    with pytest.raises(ValueError, match="give the SVM a C"):
-        fit.predict(XOR)
-
-
-@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
-def test_clashing_rows_are_the_witness(kernel):
-    assert tk.svm([-1, 0, 0, 1], HALVES, kernel=kernel).witness.tolist() == [0, 1, 1, 0]
-
-
-@pytest.mark.parametrize("shift", [0, 1000, 1e6])
-def test_hulls_that_touch_on_paper_are_not_separable(shift):
-    X = np.round(np.array([[0.1, 0.3], [0.3, 0.9], [0.2, 0.6], [2, -1]]) + shift, 1)
-    assert_witness(tk.svm(X, HALVES), X, HALVES)
-
-
-@pytest.mark.parametrize("gap", [1e-6, 1e-9, 1e-12, 1e-14, 1e-15, 3e-16])
-def test_a_thin_margin_is_found_or_stalls(gap):
-    fit = tk.svm([[0, 0], [2, 2], [1, 1 + gap], [0, 3]], HALVES)
-    assert fit.status == (Status.CONVERGED if gap >= 1e-9 else Status.STALLED)
-    if gap >= 1e-9:
-        assert fit.margin == pytest.approx(gap / 8**0.5, rel=1e-15 / gap)
-
-
-def test_quadratic_separability_ends_at_seven_points():
-    assert tk.separable(*tk.datasets.pair(1, 3, 6), kernel="poly", degree=2, coef0=1)
-    X, signs = tk.datasets.pair(1, 3, 7)
-    assert_witness(tk.svm(X, signs, kernel="poly", degree=2, coef0=1), tk.datasets.quadratic(X), signs)
-
-
 @pytest.mark.parametrize(
     ("load", "positive", "margin", "support"),
     [
@@ -137,20 +80,6 @@ def test_unscaled_public_data(load, positive, margin, support):
 def test_unscaled_soft_margins(C, objective):
     fit = tk.svm(*datasets.load_breast_cancer(return_X_y=True), C=C)
     assert fit.objective == pytest.approx(objective, rel=2e-9)
-
-
-def test_separable_carries_its_evidence():
-    X, y = datasets.load_digits(return_X_y=True)
-    yes, no = tk.separable(X, y == 3), tk.separable(X, y == 8)
-    assert (bool(yes), yes.witness, bool(no), no.separator) == (True, None, False, None)
-    assert (yes.separator.predict(X) == (y == 3)).all()
-    assert_witness(no.fit, X, y == 8)
-    assert np.count_nonzero(no.witness) <= 66
-
-
-def test_separable_never_guesses_from_a_step_limit():
-    with pytest.raises(ValueError, match="undecided"):
-        bool(tk.separable(*tk.datasets.pair(1, 3), max_steps=1))
 
 
 @pytest.mark.parametrize(
@@ -177,51 +106,6 @@ def test_a_shift_that_drowns_the_scores_is_not_convergence():
     assert tk.svm([2.0**53, 2.0**53 + 2], [0, 1]).status == Status.STALLED
 
 
-def test_the_advice_on_a_stall_fits_the_call():
-    X = [[0, 0], [2, 2], [1, 1 + 1e-14], [0, 3]]
-    assert tk.svm(X, HALVES).advice.endswith("Give a C, or scale=True.")
-    assert tk.svm(X, HALVES, scale=True).advice.endswith("Give a C.")
-
-
-@pytest.mark.parametrize(("coef0", "errors", "objective"), [(0, 2, 2.66653469), (1, 1, 2.64889587)])
-def test_a_polynomial_with_few_terms_is_exact_far_from_the_origin(coef0, errors, objective):
-    x, signs = np.arange(99, 103), np.array([-1, 1, -1, 1])
-    fit = tk.svm(x, signs, C=1, kernel="poly", degree=4, coef0=coef0)
-    assert (fit.status, fit.errors, (fit.predict(x) != signs).sum()) == (Status.CONVERGED, errors, errors)
-    assert fit.objective == pytest.approx(objective, abs=1e-8)
-    assert fit.slack.sum() + fit.margin**-2 / 2 == pytest.approx(fit.objective, rel=1e-11)
-    assert tk.symbolic.certify(fit).holds
-
-
-def test_an_indefinite_kernel_is_named_and_has_no_margin():
-    fit = tk.svm([0, 1], [-1, 1], C=1, kernel="poly", degree=2, gamma=1, coef0=-1)
-    assert (fit.status, fit.objective, fit.gap) == (Status.CONVERGED, 2.5, 0)
-    assert np.isnan(fit.margin)
-    assert "indefinite" in repr(fit)
-
-
-def test_an_indefinite_function_ends_at_a_kkt_point():
-    X = np.random.default_rng(0).normal(size=(30, 2))
-    signs = np.sign(X[:, 0] + X.prod(1))
-    fit = tk.svm(X, signs, C=10, kernel=lambda x, y: jnp.tanh(x @ y - 1))
-    agreement = signs * (np.tanh(X @ X.T - 1) @ (fit.alpha * signs) + fit.offset)
-    assert fit.status == Status.CONVERGED
-    assert np.isnan(fit.margin)
-    assert "indefinite" in fit.advice
-    assert agreement[fit.alpha < 10].min() > 1 - 1e-3
-    assert agreement[fit.alpha > 0].max() < 1 + 1e-3
-    np.testing.assert_allclose(fit.decision_function(X) * signs, agreement, atol=1e-10)
-
-
-def test_a_stalled_kernel_keeps_scores_that_mean_something():
-    x, signs = np.arange(20), np.resize([-1, 1], 20)
-    fit = tk.svm(x, signs, kernel="rbf")
-    u = (fit.alpha * signs).astype(np.longdouble)
-    K = np.exp(-np.longdouble(fit.kernel.gamma) * np.subtract.outer(x, x) ** 2)
-    assert (fit.status, fit.errors) == (Status.STALLED, (fit.predict(x) != signs).sum())
-    assert (fit.objective, fit.margin) == pytest.approx((u @ K @ u / 2, (u @ K @ u) ** -0.5), rel=0.05)
-
-
 @pytest.mark.parametrize(
     ("X", "labels", "options", "unique"),
     [
@@ -246,20 +130,6 @@ def test_slack_is_the_hinge_of_every_row():
     assert fit.slack.tolist() == pytest.approx([0, 1, 1, 0, 4], abs=0)
 
 
-@pytest.mark.parametrize("scale", [False, True])
-def test_no_hyperplane_through_the_origin(scale):
-    X, signs = np.array([[1, 0], [2, 0], [3, 1], [4, 1]]), np.array([-1, -1, 1, 1])
-    answer = tk.separable(X, signs, offset=False, scale=scale)
-    assert answer
-    assert answer.separator.offset == 0
-    signs = np.array([-1, 1, -1, 1])
-    answer = tk.separable(X, signs, offset=False, scale=scale)
-    assert not answer
-    assert "No hyperplane through the origin" in repr(answer)
-    np.testing.assert_allclose([answer.witness.sum(), *(answer.witness * signs @ X)], [1, 0, 0], atol=1e-14)
-    assert tk.symbolic.certify(answer.fit).holds
-
-
 @pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
 def test_scale_trains_on_standardised_columns_and_takes_the_users(kernel):
     rng = np.random.default_rng(0)
@@ -270,11 +140,6 @@ def test_scale_trains_on_standardised_columns_and_takes_the_users(kernel):
     np.testing.assert_allclose(fit.decision_function(X), by_hand.decision_function(standard), atol=1e-9)
     assert (fit.margin, fit.objective) == pytest.approx((by_hand.margin, by_hand.objective))
     assert kernel == "rbf" or tk.symbolic.certify(fit).holds
-
-
-def test_scale_keeps_hulls_that_touch_on_paper_touching():
-    X = np.round(np.array([[0.1, 0.3], [0.3, 0.9], [0.2, 0.6], [2, -1]]) + 1e6, 1)
-    assert_witness(tk.svm(X, HALVES, scale=True), X, HALVES)
 
 
 def test_column_names_are_kept():
@@ -288,20 +153,3 @@ def test_the_printed_equation_classifies_timestamps():
     x = 1_700_000_000 + 60 * np.arange(10)
     offset, slope = tk.svm(x, np.arange(10) > 4).equation()[7:-3].replace("−", "-").split(" + ")
     assert ((float(offset) + float(slope) * x > 0) == (np.arange(10) > 4)).all()
-
-
-@pytest.mark.parametrize("seed", [14, 630])
-def test_one_hot_data_with_few_positives_are_decided(seed):
-    rng = np.random.default_rng(seed)
-    X = np.hstack(
-        [np.eye(size)[rng.integers(size, size=120)] for size in rng.integers(2, 9, rng.integers(3, 12))]
-    )
-    assert_witness(tk.svm(X, np.arange(120) < 3), X, np.arange(120) < 3)
-
-
-def test_rotated_digits_are_decided():
-    X, y = datasets.load_digits(return_X_y=True)
-    X = X @ np.linalg.qr(np.random.default_rng(0).normal(size=(64, 64)))[0]
-    fit = tk.svm(X, y == 8)
-    assert_witness(fit, X, y == 8)
-    assert tk.symbolic.certify(fit).holds

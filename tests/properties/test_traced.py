@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import load_breast_cancer
 
 import toolkit as tk
+from tests.compiling import optimised_jit
 from toolkit import Status
 
 ROWS = 7
@@ -27,7 +28,7 @@ def awkward(draw, features=2):
 
 
 def both(train):
-    traced = jax.jit(train)
+    traced = optimised_jit(train)
 
     def call(*args):
         with jax.enable_x64(True):
@@ -73,15 +74,22 @@ def test_a_traced_fit_is_the_ordinary_fit(kernel, features, data):
         assert_allclose(traced.decision_function(X), scores, atol=1e-7 * (1 + abs(scores).max()))
 
 
-def in_float32(X, labels, **options):
+def rbf(X, labels, C, gamma):
+    return tk.svm(X, labels, C=C, kernel="rbf", gamma=gamma)
+
+
+traced_rbf = optimised_jit(rbf)
+
+
+def in_float32(X, *others):
     X = X.astype(np.float32)
-    return tk.svm(X, labels, **options), jax.jit(lambda X: tk.svm(X, labels, **options))(X)
+    return rbf(X, *others), traced_rbf(X, *others)
 
 
 def test_float32_rbf_keeps_its_digits_on_far_apart_clusters():
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(60, 9)) + 1000 * (np.arange(60) < 30)[:, None]
-    plain, traced = in_float32(X, rng.integers(2, size=60), C=10, kernel="rbf", gamma=0.2)
+    X = rng.normal(size=(400, 30)) + 1000 * (np.arange(400) < 200)[:, None]
+    plain, traced = in_float32(X, rng.integers(2, size=400), 10.0, 0.05)
     assert traced.status == Status.CONVERGED
     assert float(traced.objective) == pytest.approx(plain.objective, rel=1e-4)
 
@@ -89,7 +97,7 @@ def test_float32_rbf_keeps_its_digits_on_far_apart_clusters():
 @pytest.mark.parametrize("C", [10, 316, 3162, 31_620])
 def test_float32_is_right_or_has_not_converged(C):
     X, labels = (part[:400] for part in load_breast_cancer(return_X_y=True))
-    plain, traced = in_float32(X, labels, C=C, kernel="rbf")
+    plain, traced = in_float32(X, labels, float(C), float(1 / (30 * X.var())))
     error = abs(traced.decision_function(X) - plain.decision_function(X)).max()
     assert traced.status != Status.CONVERGED or error < 0.02
     assert traced.status == Status.CONVERGED or C > 10

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import weakref
+from functools import lru_cache
 
 import jax
 import numpy as np
@@ -134,6 +135,7 @@ def test_the_folder_keeps_what_was_used_last(cold, monkeypatch):
 
 
 def test_memory_lets_go_of_old_programs(cold, monkeypatch):
+    monkeypatch.setattr(cache, "executable", lru_cache(2)(cache.executable.__wrapped__))
     programs, compile_ = [], cache._compile
 
     def watched(*args):
@@ -142,10 +144,14 @@ def test_memory_lets_go_of_old_programs(cold, monkeypatch):
         return compiled
 
     monkeypatch.setattr(cache, "_compile", watched)
-    for size in range(1, cache.MAX_PROGRAMS + 4):
+    for size in range(1, 5):
         Ordinary().run(double, np.ones(size))
     gc.collect()
-    assert sum(program() is not None for program in programs) == cache.MAX_PROGRAMS
+    assert [program() is not None for program in programs] == [False, False, True, True]
+
+
+def test_memory_has_a_limit():
+    assert cache.executable.cache_parameters()["maxsize"] == cache.MAX_PROGRAMS
 
 
 def test_the_source_digest_covers_the_package(monkeypatch, tmp_path):

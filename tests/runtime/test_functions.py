@@ -31,7 +31,7 @@ def descend(criterion):
 
 def test_the_constants_of_an_inner_jit_are_part_of_the_key():
     def make(w):
-        return jax.jit(lambda a, b: (w * a) @ b)
+        return jax.jit(partial(scaled, scale=w))
 
     margins = [tk.svm(X, LABELS, kernel=make(size * np.ones(2))).margin for size in (1, 100)]
     np.testing.assert_allclose(margins, [1.25**0.5 / 2, 1.25**0.5 * 5])
@@ -94,7 +94,7 @@ def test_a_fresh_lambda_has_the_same_key(activation):
 @pytest.mark.parametrize("wrap", [lambda f: f, jax.jit])
 def test_a_fit_owns_the_arrays_that_its_kernel_closes_over(wrap):
     w = np.ones(2)
-    fit = tk.svm(X, LABELS, kernel=wrap(lambda a, b: (w * a) @ b))
+    fit = tk.svm(X, LABELS, kernel=wrap(partial(scaled, scale=w)))
     w *= 7
     np.testing.assert_allclose(fit.decision_function(X), tk.svm(X, LABELS).decision_function(X))
 

@@ -1,6 +1,7 @@
 """Where calls run, and what is lowered for a GPU. None of this needs one."""
 
 import re
+from functools import partial
 from types import SimpleNamespace
 
 import jax
@@ -56,14 +57,14 @@ def test_a_users_default_device_is_kept(choice):
         assert devices.device_for(1e15).platform == "cpu"
 
 
-def test_the_code_for_a_gpu_gives_the_same_answer(cold, monkeypatch):
-    X = np.random.default_rng(0).normal(size=(1500, 10))
-    here = tk.svm(X, X[:, 0] > X[:, 1] ** 2, C=1, kernel="rbf")
-    cache.executable.cache_clear()
-    monkeypatch.setattr(cache, "_SOURCE", "traced for a GPU")
+def test_the_code_for_a_gpu_gives_the_same_answer(request, monkeypatch):
+    X = np.random.default_rng(0).normal(size=(1500, 6))
+    train = partial(tk.svm, labels=X[:, 0] > X[:, 1] ** 2, C=1, kernel="rbf", gamma=0.2)
+    here = train(X)
+    request.getfixturevalue("cold")
     monkeypatch.setattr(cache, "tracing_for", lambda cpu: devices.tracing_for(cpu=False))
     monkeypatch.delattr(pairs, "descend")  # a GPU takes no pair steps
-    there = tk.svm(X, X[:, 0] > X[:, 1] ** 2, C=1, kernel="rbf")
+    there = train(np.c_[X, np.zeros((1500, 4))])  # wide enough for distances to come from products
     np.testing.assert_allclose(there.alpha, here.alpha, atol=1e-8)
 
 

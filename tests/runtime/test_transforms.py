@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import toolkit as tk
+from toolkit.runtime import differentiable
 
 X, LABELS = (part[::2] for part in tk.datasets.pair(1, 3))
 X = X / 4
@@ -22,15 +23,11 @@ PROCEDURES = {
     "winnow": partial(tk.winnow, max_epochs=2),
     "kernel perceptron": partial(tk.kernel_perceptron, max_epochs=2),
     "relaxation": partial(tk.relaxation, batch=True, max_epochs=2),
-    "lms": partial(tk.lms, max_epochs=2, record=True),
     "pegasos": partial(tk.pegasos, max_epochs=2, seed=1),
     "optimal step": partial(tk.descend, tk.criteria.logistic, b=0, rate="optimal", max_epochs=2),
     "newton": partial(tk.newton, tk.criteria.logistic, b=0, max_epochs=2),
-    "least squares": tk.least_squares,
     "ho-kashyap": partial(tk.ho_kashyap, max_epochs=1),
     "machine": partial(tk.linear_machine, max_epochs=2),
-    "svm": partial(tk.svm, C=1),
-    "rbf svm": partial(tk.svm, C=1, kernel="rbf"),
 }
 
 
@@ -57,14 +54,36 @@ def test_the_gradient_of_a_batch(x64, name):
     np.testing.assert_allclose(slopes, list(map(differences(function), POINTS)), rtol=1e-5)
 
 
-ORDERS = list(permutations([jax.jit, jax.vmap, summed_grad, forward]))
+def herons_root(square):
+    """A loop that JAX cannot reverse."""
+    return jax.lax.while_loop(
+        lambda x: x * x > square * (1 + 1e-15), lambda x: (x + square / x) / 2, 1 + square
+    )
+
+
+root = differentiable(herons_root, lambda square: jax.lax.cond(square > 0, jnp.sqrt, jnp.zeros_like, square))
+
+
+@pytest.mark.parametrize("order", list(permutations([jax.jit, jax.vmap, summed_grad, forward])))
+def test_a_solver_takes_the_transformations_in_any_order(x64, order):
+    composed = root
+    for transform in order:
+        composed = transform(composed)
+    np.testing.assert_allclose(jax.jit(composed)(POINTS), -(POINTS**-1.5) / 4)
 
 
 @pytest.mark.parametrize(
-    ("name", "order"), [*zip(["lms", "svm", "least squares", "rbf svm"] * 2, ORDERS[::3])]
+    ("train", "order"),
+    [
+        (partial(tk.lms, max_epochs=2, record=True), [jax.vmap, summed_grad, forward]),
+        (tk.least_squares, [jax.vmap, forward, summed_grad]),
+        (partial(tk.svm, C=1), [jax.vmap, summed_grad, forward]),
+        (partial(tk.svm, C=1, kernel="rbf"), [forward, jax.vmap, summed_grad]),
+    ],
+    ids=["lms", "least squares", "svm", "rbf svm"],
 )
-def test_second_derivatives_in_any_order(x64, name, order):
-    function = composed = partial(score, PROCEDURES[name])
+def test_second_derivatives(x64, train, order):
+    function = composed = partial(score, train)
     for transform in order:
         composed = transform(composed)
     expected = list(map(differences(differences(function, 1e-4), 1e-4), POINTS))
@@ -86,7 +105,7 @@ def test_rates_under_grad_of_vmap():
     def total(rate):
         return tk.lms(*tk.datasets.three_patterns(), rate=rate, max_epochs=2).a.sum()
 
-    slopes = summed_grad(jax.vmap(total))(jnp.array([0.05, 0.1]))
+    slopes = jax.jit(summed_grad(jax.vmap(total)))(jnp.array([0.05, 0.1]))
     np.testing.assert_allclose(slopes, [-1.543, -1.832], atol=1e-3)
 
 

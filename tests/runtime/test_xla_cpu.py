@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import toolkit as tk
+from tests.compiling import optimised_jit
 from toolkit.descent import steps
 from toolkit.runtime import Ordinary, cache, xla_cpu
 
@@ -74,7 +75,10 @@ def test_pair_steps_are_compiled_as_one_function(rows, tmp_path):
 
 def test_a_hinted_loop_may_read_a_constant():
     """Before JAX 0.12, one that the compiler folded away made it abort."""
-    assert jax.jit(lambda: xla_cpu.tight_loop(lambda x: x < 9, lambda x: x + 2, jnp.zeros((), int)))() == 10
+    assert (
+        optimised_jit(lambda: xla_cpu.tight_loop(lambda x: x < 9, lambda x: x + 2, jnp.zeros((), int)))()
+        == 10
+    )
 
 
 @pytest.mark.parametrize("values", [[-3, -1, -2], [-np.inf, 2, np.inf], [-0.5, 0, -np.inf], [1, -np.nan, 2]])
@@ -98,7 +102,7 @@ def test_sums_are_single_kernels_and_products_go_to_the_library(module):
     bodies = [block for block in text.split("\n\n") if block.split(" ")[0] in library]
     assert not any(" reduce(" in body for body in bodies)
     with jax.enable_x64(True):
-        plain = jax.jit(sums).lower(np.ones((256, 256))).compile().as_text()
+        plain = optimised_jit(sums).lower(np.ones((256, 256))).compile().as_text()
     assert "reduce-window" in plain or plain.count("__ynn_fusion") > text.count("__ynn_fusion")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import toolkit as tk
-from toolkit.runtime import pytree
+from toolkit.runtime import Ordinary, pytree
 
 X, LABELS = tk.datasets.three_patterns()
 
@@ -55,3 +55,21 @@ def test_results_pickle_and_own_their_data(train):
     result = train(data, LABELS)
     data[:] = 0
     assert pickle.loads(pickle.dumps(result)).predict(X).tolist() == LABELS.tolist()
+
+
+def mixed(x):
+    return {
+        "vector": x / 3,
+        "one": x[:1],
+        "sum": x.sum(),
+        "count": len(x) + 2**40,
+        "flag": x[0] > 0,
+        "none": None,
+    }
+
+
+def test_a_solvers_results_come_back_as_they_would_one_by_one():
+    x = np.array([1.0, np.inf])
+    packed, plain = Ordinary().solve(mixed, x), Ordinary().run(mixed, x)
+    np.testing.assert_equal(packed, plain)
+    assert jax.tree.map(type, packed) == jax.tree.map(type, plain)

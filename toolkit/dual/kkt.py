@@ -77,4 +77,4 @@ def witness_along(dual: Dual, direction: Array) -> Array:
         complete = jnp.round(weights.sum()) == 1 + dual.has_offset
         return jnp.where(complete & dual.space.cancels(signs * weights), weights, 0)
 
-    return lax.cond(dual.box.unbounded(), attempt, lambda: jnp.zeros_like(direction))
+    return lax.cond(dual.box.unbounded() & direction.any(), attempt, lambda: jnp.zeros_like(direction))

@@ -19,7 +19,8 @@ MOST_STEPS, HALVINGS = 60, 60
 
 
 def on_margins(X: np.ndarray, signs: np.ndarray, w: np.ndarray, offset: float) -> np.ndarray:
-    return abs(X @ w + offset - signs) <= ON_MARGIN + DEPENDENT * abs(offset)
+    scores = np.einsum("ij,j->i", X, w)  # BLAS would leave threads spinning beside the next fit
+    return abs(scores + offset - signs) <= ON_MARGIN + DEPENDENT * abs(offset)
 
 
 def sums_of(features: np.ndarray, signs: np.ndarray, offset: bool) -> np.ndarray:

@@ -63,7 +63,8 @@ class Dual:
 
     def origin(self) -> Point:
         zeros = jnp.zeros_like(self.z)
-        return Point(zeros, self.space.lift(zeros), zeros, jnp.zeros((), int))
+        primal = jnp.zeros_like(self.space.lift(zeros))  # only its shape is computed
+        return Point(zeros, primal, zeros, jnp.zeros((), int))
 
     def residuals(self, point: Point) -> Array:
         return objective.residuals(point.u, point.scores, self.z)

@@ -90,12 +90,12 @@ def _in_phases(call: Ordinary, problem: Problem, solver: Callable[[Problem, Driv
 
 def _solve_padded(call: Ordinary, problem: Problem) -> Report:
     if problem.steps_taken is None and tries_plainly(problem, *problem.X.shape):
-        found = call.fetch(call.driver().run(at_once, problem, plainly=True))
+        found = call.solve(at_once, problem, plainly=True)
         if found.optimal or found.stalled or found.steps >= problem.max_steps:
             return found
         problem = replace(problem, start=found.alpha, steps_taken=found.steps)
     if is_quick(problem, *problem.X.shape):
-        return call.fetch(call.driver().run(at_once, problem))
+        return call.solve(at_once, problem)
     return _in_phases(call, problem, solve)
 
 

@@ -42,7 +42,9 @@ class Task:
     def on_rows(self, rows: np.ndarray) -> "Task":
         return replace(self, X=self.kernel.among(self.X, rows), sample_weight=self.sample_weight[rows])
 
-    def problem(self, call: Boundary, signs: Array, rows: int) -> tuple[Problem, Monomials | None]:
+    def problem(
+        self, call: Boundary, signs: Array, rows: int, start: Array | None = None
+    ) -> tuple[Problem, Monomials | None]:
         """The problem, and any monomials to solve it on. Its defaults suit so many of its `rows`."""
         X, kernel, weights = self.X, self.kernel, self.sample_weight
         if is_sparse(X):
@@ -61,7 +63,7 @@ class Task:
             kernel=kernel,
             tied=tied,
             has_offset=self.has_offset,
-            start=None,
+            start=start,
             tol=self.tol,
             max_steps=self.max_steps or BASE_STEPS + rows,
             on_features=on_features,
@@ -77,8 +79,8 @@ class Task:
 
     def solved(self, signs: Array, classes: Classes, start: Array | None = None) -> Fit:
         call = boundary(self.X, self, signs, start)
-        problem, monomials = self.problem(call, signs, len(signs))
-        found, X = solved(call, replace(problem, start=start), monomials)
+        problem, monomials = self.problem(call, signs, len(signs), start)
+        found, X = solved(call, problem, monomials)
         if problem.X is not self.X:  # the solver's copy is of something else
             X = self.X.copy()
         fit = replace(self, X=X).fit(call, signs, classes, found, monomials)

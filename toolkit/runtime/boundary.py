@@ -24,6 +24,7 @@ from toolkit.runtime import shapes
 from toolkit.runtime.devices import device_for, precise
 from toolkit.runtime.drivers import FromPython
 from toolkit.runtime.functions import Function
+from toolkit.runtime.packing import packed
 from toolkit.runtime.transforms import on_callers_platform
 from toolkit.runtime.types import Array
 from toolkit.runtime.xla_cpu import aligned_zeros
@@ -101,6 +102,10 @@ class Ordinary(_Boundary):
     def run(self, function: Callable[..., T], *args: Any, parallel_work: float = 0, **settings: Any) -> T:
         """`function(*args, **settings)` as compiled code, with its results as `fetch` gives them."""
         return self.fetch(self.driver(parallel_work, solver=False).run(function, *args, **settings))
+
+    def solve(self, function: Callable[..., T], *args: Any, **settings: Any) -> T:
+        """`run` for a solver on a small problem. Its results come as one array, since each has a cost."""
+        return self.driver().run(packed, *args, compute=function, **settings).unpacked()
 
     def map_rows(
         self,

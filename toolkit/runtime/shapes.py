@@ -8,8 +8,8 @@ from toolkit.runtime.xla_cpu import LANES
 FEW_ROWS = (32, 128, 384, 1024, 2048, 4096)
 MANY_ROWS = 16_384
 """Up to here each doubling has two more rungs, and beyond it four. That makes twelve up to 24,576 rows."""
-FEW_ENTRIES = 2**16
-"""Up to this size of matrix, each doubling of the columns has one rung. Beyond, it has four."""
+SHORT, FEW_ENTRIES = 384, 2**16
+"""Up to this height and this size, each doubling of the columns has one rung. Beyond, it has four."""
 MANY_ENTRIES, FINE_RUNGS = 2**21, 8
 """A larger matrix is read from main memory, so its rungs are closer in both directions."""
 NARROW, LEAST_STEPPED_ROWS = 32, 384
@@ -26,7 +26,7 @@ def padded_shape(rows: int, columns: int) -> tuple[int, int]:
         return _round_up(rows, FINE_RUNGS), _round_up(columns, FINE_RUNGS)
     height = next((rung for rung in FEW_ROWS if rung >= rows), _round_up(rows, 2 if rows <= MANY_ROWS else 4))
     coarse = _round_up(columns, 1)
-    return height, coarse if height * coarse <= FEW_ENTRIES else _round_up(columns, 4)
+    return height, coarse if height <= SHORT and height * coarse <= FEW_ENTRIES else _round_up(columns, 4)
 
 
 def batch_height(rows: int) -> int:

@@ -1,7 +1,6 @@
 """A solver with loops, as a function that `vmap`, `grad` and `jvp` take in any order."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, TypeVar
 
 import jax
@@ -38,13 +37,17 @@ def differentiable(solve: Callable[[Any], T], twin: Callable[[Any], T]) -> Calla
     JAX cannot reverse that once it holds a `cond`.
     """
 
+    @jax.jit  # so that the twin's own call finds it traced
+    def solving(problem: Any) -> T:
+        return on_callers_platform(solve, problem, in_turn=True)
+
     def solver(problem: Any) -> T:
         leaves, structure = jax.tree.flatten(problem)
 
         def flat(function: Callable[[Any], T]) -> Callable[..., T]:
             return lambda *leaves: function(jax.tree.unflatten(structure, leaves))
 
-        return _bind(flat(partial(on_callers_platform, solve, in_turn=True)), flat(precise(twin)), leaves)
+        return _bind(flat(solving), flat(precise(twin)), leaves)
 
     return solver
 

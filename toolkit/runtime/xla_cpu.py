@@ -55,10 +55,7 @@ def compiler_options(solver: bool) -> dict[str, Any]:
         options["xla_llvm_disable_expensive_passes"] = True
     if solver and not jax.config.values["jax_disable_most_optimizations"]:
         options["xla_backend_optimization_level"] = 1
-    if solver and jax.__version_info__ < (
-        0,
-        11,
-    ):
+    if solver and jax.__version_info__ < (0, 11):
         options["xla_cpu_use_fusion_emitters"] = False
     return options
 
@@ -108,9 +105,9 @@ def _in_order(bits: Array) -> Array:
 
 
 def max_of_numbers(values: Array) -> Array:
-    """values.max(), where none is NaN and no derivative is needed."""
+    """values.max(0), where none is NaN and no derivative is needed."""
     bits = lax.bitcast_convert_type(values, np.dtype(f"i{values.dtype.itemsize}"))
-    return lax.bitcast_convert_type(_in_order(_in_order(bits).max()), values.dtype)
+    return lax.bitcast_convert_type(_in_order(_in_order(bits).max(0)), values.dtype)
 
 
 @jax.custom_jvp

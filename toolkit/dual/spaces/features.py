@@ -8,6 +8,7 @@ from jax.scipy.linalg import cho_solve
 
 from toolkit.dual.spaces.faces import Base, NewtonSystem, nth_true
 from toolkit.runtime import Array, pytree
+from toolkit.runtime.xla_cpu import max_of_numbers
 
 TILE = 256
 """Free rows are gathered so many at a time."""
@@ -47,7 +48,7 @@ class Features(Base):
 
     @staticmethod
     def of(X: Array, centre: Array) -> "Features":
-        columns, basis = abs(X).max(0), None
+        columns, basis = max_of_numbers(abs(lax.stop_gradient(X))), None
         if X.shape[1] > 2 * len(X):
             # Householder QR respects a small feature's own scale only if the large ones come first.
             order = jnp.argsort(-columns)

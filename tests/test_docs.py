@@ -12,22 +12,35 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+    """Each block of code, with the block of output that follows it, if one does."""
+    pattern = r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```)?"
+    return re.findall(pattern, page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def squeezed(text):
+    return "".join(text.split())
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path, monkeypatch):
+def test_the_examples_run_and_print_what_they_show(page, tmp_path, monkeypatch, capsys):
     """An example fails by raising, by warning, or by one of its own assertions."""
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "example"}
-    for block in examples(page):
+    for block, output in examples(page):
         exec(compile(block, page.name, "exec"), namespace)
+        printed = capsys.readouterr().out
+        for shown in [output, *re.findall(r"# prints (.*)", block)]:
+            assert squeezed(shown) in squeezed(printed), printed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, section in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if section:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8").lower(), re.M)
+            assert section in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
 
 
 def test_the_api_page_names_everything_public():

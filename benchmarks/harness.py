@@ -7,13 +7,16 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
-WARM_SECONDS = 1.5
+WARM_SECONDS = 1
 """Warm calls repeat for about this long. The quickest counts."""
+SLOW_SECONDS = 5
+"""A peer that takes this long, and compiles nothing, has no warming up that would show."""
 
 
 class Side(NamedTuple):
@@ -64,6 +67,8 @@ def measure(case: Case, index: int, seed: int) -> Measure:
         start = time.perf_counter()
         result = jax.block_until_ready(side.call())
         times.append(time.perf_counter() - start)
+        if index and times[0] > SLOW_SECONDS and not any(Path(cache.name).rglob("*.xla")):
+            times.append(times[0])
     peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
     return Measure(name, len(sides), times[0], min(times[1:]), megabytes, side.answer(result))

@@ -128,11 +128,12 @@ def test_traced_seeds_draw_the_orders_of_plain_calls():
 @pytest.mark.parametrize("batch", [False, True])
 def test_grad_through_a_run_matches_differences(x64, batch):
     def weight(scale):
-        loss = lambda score, b, norm2: scale * (score - b) ** 2  # noqa: E731
+        loss = lambda score, b, norm2: (scale * (score - b) ** 2).sum()  # noqa: E731
         return tk.descend(loss, *THREE, b=1, rate=0.1, max_epochs=5, batch=batch).weights[1]
 
-    slope = jax.jit(jax.grad(weight))(1.0)
-    assert slope == pytest.approx((weight(1 + 1e-6) - weight(1 - 1e-6)) / 2e-6, rel=1e-7)
+    one = np.ones(1)  # an array in a closure is data, where each number would be compiled in
+    (slope,) = jax.jit(jax.grad(weight))(one)
+    assert slope == pytest.approx((weight(one + 1e-6) - weight(one - 1e-6)) / 2e-6, rel=1e-7)
 
 
 def test_cancellation_inside_a_batch_still_leaves_a_tie():

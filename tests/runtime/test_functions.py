@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import toolkit as tk
-from toolkit.runtime import as_argument
+from toolkit.runtime import as_argument, shapes
 
 X, LABELS = tk.datasets.three_patterns()
 PERCEPTRON = np.array([1, -2, 0.5])
@@ -66,7 +66,13 @@ def test_a_function_that_wraps_a_built_in_one_is_the_users(monkeypatch):
     np.testing.assert_array_equal(descend(loss), 2 * PERCEPTRON)
 
 
-def test_callbacks_are_told_apart_and_never_kept_on_disk(cold):
+@pytest.fixture
+def little_padding(monkeypatch):
+    """`vmap` compiles a callback once for each row."""
+    monkeypatch.setattr(shapes, "stepped_shape", lambda rows, columns: (8, 8))
+
+
+def test_callbacks_are_told_apart_and_never_kept_on_disk(cold, little_padding):
     seen = [], []
     for log in seen:
 
@@ -136,7 +142,7 @@ def test_a_criterion_may_multiply_matrices():
     np.testing.assert_allclose(traced, PERCEPTRON, rtol=1e-5)
 
 
-def test_a_criterion_may_print(capsys):
+def test_a_criterion_may_print(capsys, little_padding):
     def loss(score, b, norm2):
         jax.debug.print("score {}", score)
         return jnp.where(score <= b, b - score, 0.0)

@@ -112,7 +112,7 @@ def test_one_column_is_matched_by_its_name(predict):
 
 @pytest.mark.parametrize("name", ["logistic-pairs", "rbf-ovo"])
 def test_a_long_file_gets_the_models_own_answers(predict, monkeypatch, name):
-    monkeypatch.setattr(blocks, "CELLS", 1000)
+    monkeypatch.setattr(blocks, "ROWS", 256)
     Path("model").write_bytes((Path(__file__).parent / f"released/models-1/{name}.model").read_bytes())
     model, X = tk.load("model"), np.random.default_rng(0).normal([2000, 50_000], [15, 7000], (1700, 2))
     text = pd.DataFrame(X).to_csv(index=False, header=False)

@@ -21,7 +21,7 @@ def table(lines=LINES, header=HEADER):
 
 @pytest.fixture(autouse=True)
 def _small_blocks(monkeypatch):
-    monkeypatch.setattr(blocks, "CELLS", 1000)
+    monkeypatch.setattr(blocks, "ROWS", 300)
     monkeypatch.setattr(blocks, "PIECE", 5000)
 
 

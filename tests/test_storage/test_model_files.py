@@ -152,5 +152,5 @@ def test_only_a_model_is_replaced_and_it_keeps_its_links_and_mode():
 
 def test_the_data_must_be_what_the_result_was_trained_on():
     Path("data.csv").write_text("a,class\n1,p\n2,q\n")
-    with pytest.raises(ValueError, match="data has 1 features, but the result was trained on 2"):
+    with pytest.raises(ValueError, match=r"takes 2 feature\(s\), but data has 1"):
         tk.save(LINE, "model", data=tk.read("data.csv"))

@@ -20,8 +20,11 @@ from toolkit.files.layout import find_table, with_rows
 PIECE = 2**20
 """So many characters are read at once. They are as many as decide the separator."""
 
-CELLS, ENTRIES = 2**17, 2**22
-"""The size of a block: in cells, which are strings, and in features, once words and LIBSVM are dense."""
+ROWS = 1024
+"""The cells of so many rows stay in the processor's cache, and a kernel takes them without padding."""
+
+CELLS, ENTRIES = 2**18, 2**22
+"""A wide file's blocks have fewer rows: they hold about so many strings, or dense features of LIBSVM."""
 
 
 def _pieces(file: IO[bytes]) -> Iterator[str]:
@@ -46,8 +49,8 @@ def _text_grids(file: IO[bytes], like: Schema, header: bool | None) -> Iterator[
     pieces = _pieces(file)
     head = next(pieces, "")
     lines = chain.from_iterable(map(io.StringIO, chain([head], pieces)))
-    height = min(ENTRIES // len(like.features) + 1, CELLS // 8)
     if arrays.is_libsvm(head):
+        height = min(ROWS, ENTRIES // len(like.features) + 1)
         for index, (batch, ends) in enumerate(_batches(lines, height)):
             if any(line.partition("#")[0].strip() for line in batch):
                 grid = arrays.from_libsvm("".join(batch), None, like, start=1 + index * height)
@@ -55,7 +58,9 @@ def _text_grids(file: IO[bytes], like: Schema, header: bool | None) -> Iterator[
         return
     separator, width = sheets.find_separator(head)
     rows = (numbered for numbered in sheets.split(lines, separator) if any(numbered[1]))
-    batches = _batches(rows, max(min(CELLS // (width + 1), height), 4 * SAMPLE))
+    batches = _batches(
+        rows, max(min(ROWS, CELLS // (width + 1)), 2 * SAMPLE)
+    )  # the first must show the layout
     batch, ends = next(batches)
     yield (first := replace(find_table(batch, header, separator), ends=ends))
     for batch, ends in batches:

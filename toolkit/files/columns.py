@@ -147,6 +147,8 @@ def match(grid: Grid, like: Schema, labelled: bool) -> tuple[int | None, list[in
         if not names or (labelled and names is others):
             raise ReadError(f"It has {len(grid.names)} columns, but the training file has {len(layouts[0])}.")
         grid.names = names
+        if like.label and names is others:  # another column could be the absent one
+            grid.notes.append("matched the columns by position, and took the label to be the one absent")
     places = {name: i for i, name in enumerate(names)}
     if absent := [name for name in [*like.sources, *[like.label] * labelled] if name not in places]:
         raise ReadError(f"The file lacks these columns of the training file: {listing(absent)}.")

@@ -85,7 +85,7 @@ def _mark_summary(grid: Grid, words: Words) -> None:
             grid.misfits[len(column) - 1] = summary
 
 
-def _fault(grid: Grid, row: int, column: int, words: Words) -> str:
+def _fault(grid: Grid, row: int, column: Any, words: Words) -> str:
     """What is wrong with a cell of a feature, or else of the label."""
     cell = str(grid.columns[column][row])[:60]
     if column not in words:
@@ -118,7 +118,7 @@ def _unusable(grid: Grid, words: Words, label: int | None, bad: np.ndarray, skip
     if not unusable.any():
         return unusable
     row, incomplete = int(unusable.argmax()), counted(int(unusable.sum()), "incomplete row")
-    problem = grid.misfits.get(row) or _fault(grid, row, [*words, label or 0][bad[row].argmax()], words)
+    problem = grid.misfits.get(row) or _fault(grid, row, [*words, label][bad[row].argmax()], words)
     if grid.whole and unusable.all():
         raise ReadError(f"{problem} No row is complete.")
     if not skip:
@@ -181,9 +181,9 @@ def to_data(
         X = _to_matrix(grid, words, mark)
     if not like:
         _check_columns(grid, words, X, listed or grid.matrix is not None)
-    labels, unlabelled = (
-        (None, np.zeros(len(X), bool)) if label is None else to_labels(grid.columns[label], mark)
-    )
+    labels, unlabelled = None, np.zeros(len(X), bool)
+    if label is not None:
+        labels, unlabelled = to_labels(grid.columns[label], mark)
     kept = ~_unusable(grid, words, label, np.c_[~np.isfinite(X), unlabelled], skip)
     X, rows = X if kept.all() else X[kept], np.array(grid.numbers)
     if not like:

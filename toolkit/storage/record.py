@@ -102,38 +102,44 @@ def _shapes(model: Model, width: int) -> dict[str, tuple[int, ...]]:
     return shapes | {"support": (rows,) if precomputed else (rows, width), "coefficients": (rows, *columns)}
 
 
+def _classes(record: dict[str, Any]) -> tuple[Any, ...]:
+    classes = _list(record, "classes", *LABEL_TYPES)
+    _need(len(set(classes)) == len(classes) and len({type(each) is str for each in classes}) == 1, "classes")
+    _need(len(classes) == 2 if record["decision"] == "sign" else len(classes) >= 2, "classes")
+    return tuple(classes)
+
+
+def _check_form(model: Model, width: int) -> None:
+    """That the fields make one of the sums and decisions that the format has."""
+    kernel, voting = model.kernel and model.kernel.name, model.decision == "votes"
+    _need(kernel or not voting, "decision")
+    _need(not model.loss or (model.loss[0] in LOSSES and model.decision != "largest"), "loss")
+    if model.counts is not None:
+        _need(voting and len(model.counts) == len(model.classes) and min(model.counts) >= 0, "counts")
+    if model.monomials:
+        _need(kernel == "poly" and model.monomials.degree <= 2 * FEW_TERMS and model.w is not None, "kernel")
+    elif kernel and model.w is not None:
+        _need(kernel == "linear" and model.decision != "sign", "kernel")
+    elif kernel == "precomputed":
+        rows = np.asarray(model.support)
+        _need(rows.dtype.kind == "i" and 0 <= rows.min() <= rows.max() < width, "support")
+
+
 def to_model(record: dict[str, Any], arrays: dict[str, Any]) -> Model:
     """Anything that does not fit the format raises here, and not in a later prediction."""
-    classes, features = _list(record, "classes", *LABEL_TYPES), _field(record, "features", int)
-    decision, quadratic = record["decision"], _field(record, "quadratic", bool)
-    _need(len(set(classes)) == len(classes) >= 2 and (decision != "sign" or len(classes) == 2), "classes")
-    _need(len({type(each) is str for each in classes}) == 1, "classes")
+    features, quadratic = _field(record, "features", int), _field(record, "quadratic", bool)
     table = _schema(record["table"]) if "table" in record else None
     _need(0 < features <= MAX_COLUMNS and (table is None or len(table.features) == features), "features")
     width = features * (features + 3) // 2 if quadratic else features
     kernel, monomials, loss = _kernel(record["kernel"]) if "kernel" in record else None, None, None
     if kernel and "homogeneous" in record:
-        _need(kernel.name == "poly" and kernel.degree <= 2 * FEW_TERMS and "weights" in arrays, "kernel")
         monomials = Monomials(width, kernel.degree, _field(record, "homogeneous", bool))
-    elif kernel and "weights" in arrays:
-        _need(kernel.name == "linear" and decision != "sign", "kernel")
-    elif kernel and kernel.name == "precomputed":
-        _need(
-            np.isin(arrays["support"], np.arange(width)).all() and arrays["support"].dtype.kind == "i",
-            "support",
-        )
-    _need(kernel or decision != "votes", "decision")
     if "loss" in record:
         loss = record["loss"]["criterion"], _field(record["loss"], "b", float)
-        _need(loss[0] in LOSSES and decision != "largest", "loss")
-    counts = tuple(_list(record, "counts", int)) if "counts" in record else None
-    _need(
-        counts is None or (len(counts) == len(classes) and min(counts) >= 0 and decision == "votes"), "counts"
-    )
     model = Model(
         name=_field(record, "name", str),
         status=None if record["status"] is None else Status[record["status"]],
-        classes=tuple(classes),
+        classes=_classes(record),
         names=tuple(table.features) if table and table.header else None,
         features=features,
         table=table,
@@ -144,10 +150,11 @@ def to_model(record: dict[str, Any], arrays: dict[str, Any]) -> Model:
         monomials=monomials,
         support=arrays.get("support"),
         coefficients=arrays.get("coefficients"),
-        counts=counts,
+        counts=tuple(_list(record, "counts", int)) if "counts" in record else None,
         offset=arrays["offset"][()],
-        decision=decision,
+        decision=record["decision"],
         loss=loss,
     )
+    _check_form(model, width)
     _need({name: array.shape for name, array in arrays.items()} == _shapes(model, width), "an array's shape")
     return model

@@ -137,7 +137,7 @@ def _model(
         if features * (features + 3) != 2 * width:
             raise ValueError(f"The result has {width} features, which datasets.quadratic never gives.")
     if data is not None and len(data.features) != features:
-        raise ValueError(f"data has {len(data.features)} features, but the result was trained on {features}.")
+        raise ValueError(f"The result takes {features} feature(s), but data has {len(data.features)}.")
     if result.names and not quadratic:
         if data is not None and data.features != list(result.names):
             raise ValueError("data's features are not the columns that the result was trained on.")

@@ -14,30 +14,18 @@ from typing import Any, NoReturn
 import sympy as sp
 
 from toolkit.symbolic.signs import sign
+from toolkit.tables import MATH_SYMBOLS, SUBSCRIPTS, SUPERSCRIPTS
 
 VERDICTS = {True: "proved", False: "FAILED", None: "UNDECIDED"}
 
-_COMMANDS = {
-    "α": "alpha",
-    "γ": "gamma",
-    "κ": "kappa",
-    "λ": "lambda",
-    "σ": "sigma",
-    "η": "eta",
-    "θ": "theta",
-    "μ": "mu",
-    "ξ": "xi",
-    "Σ": "sum",
-}
-_COMMANDS |= {"∇": "nabla", "·": "cdot", "≤": "leq", "≥": "geq", "≠": "neq", "±": "pm"}
-_COMMANDS |= {"⌊": "lfloor", "⌋": "rfloor"}
-_DIGITS = str.maketrans("₁₂₃", "123")
 _LATEX = str.maketrans(
-    {mark: f"\\{name} " for mark, name in _COMMANDS.items()}
-    | {"‖": r"\|", "²": "^2", "⁺": "^+", "ᵀ": "^T", "′": "'", "−": "-", "½": r"\frac{1}{2}"}
+    MATH_SYMBOLS
+    | SUBSCRIPTS
+    | {"Σ": r"\sum ", "∇": r"\nabla ", "⌊": r"\lfloor ", "⌋": r"\rfloor ", "½": r"\frac{1}{2}"}
     | {"“": "``", "”": "''"}
-    | {mark: f"_{index}" for mark, index in zip("₀₁₂₃ᵢ", "0123i")}
+    | {mark: f"^{plain}" for mark, plain in SUPERSCRIPTS.items()}
 )
+_SUBSCRIPT = re.compile(f"[{''.join(SUBSCRIPTS)}]+")
 
 
 @dataclass(frozen=True)
@@ -118,7 +106,7 @@ def _plain(part: Any) -> str:
 
 
 def _in_latex(text: str) -> str:
-    return re.sub("[₁₂₃]{2}", lambda both: f"_{{{both[0].translate(_DIGITS)}}}", text).translate(_LATEX)
+    return _SUBSCRIPT.sub(r"_{\g<0>}", text).translate(_LATEX)
 
 
 def _typeset(part: Any) -> str:

@@ -15,8 +15,8 @@ import numpy as np
 
 from toolkit import criteria
 from toolkit.descent.rules import Rule
-from toolkit.explanations.replay import ExactRule, Replay, Schedule
-from toolkit.explanations.squares import is_singular, shortest_solution
+from toolkit.exact import is_singular, shortest_solution
+from toolkit.explanations.replay import ExactRule, Rates, Replay
 
 FAMILIES = 64
 """Each problem belongs to one family, and the seed picks the family. So any 64 seeds in a row differ."""
@@ -81,7 +81,7 @@ def _is_short(
 ) -> bool:
     """Whether the procedure ends within four passes, in simple numbers, with a slanted line."""
     ones = np.ones(len(Y), object)
-    replay = Replay(_rule(criterion), Y, Y[:, 0], b * ones, Schedule(rate), 0 * Y[0], range(len(Y)))
+    replay = Replay(_rule(criterion), Y, Y[:, 0], b * ones, Rates(rate), 0 * Y[0], range(len(Y)))
     for step in replay.visits():
         if step.corrections >= corrections.stop or step.epoch > 4 or not _is_simple(step.a, 40):
             return False

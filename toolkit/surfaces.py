@@ -9,18 +9,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from toolkit import planes
 from toolkit.checks import (
     check_concrete,
     check_count,
     check_data,
-    check_directions,
     check_flag,
-    check_number,
     check_penalty,
     check_size,
-    check_vector,
     check_weights,
-    require,
 )
 from toolkit.criteria import Criterion, ridge
 from toolkit.descent.run import Run, values_at
@@ -36,11 +33,8 @@ LEAST_ROWS = 16_384
 CELL_WORK = 8
 """The arithmetic for one pattern in one cell."""
 
-HUGE, FLAT = 1e100, 1e-9
-"""Weights above the first have overflowed. A path's extent below the second, beside its size, is rounding."""
-
-REACH = 2.0
-"""How far a landscape extends from its origin when there is no run to frame."""
+OVERFLOWED = 1e100
+"""Weights or values above this belong to a run that has diverged, and are not drawn."""
 
 
 @pytree
@@ -65,18 +59,13 @@ class Landscape:
 
     def project(self, weights: Any) -> tuple[np.ndarray, np.ndarray]:
         """The (s, t) nearest to each row of `weights`, and its distance from the plane."""
-        return _project(check_weights(weights, len(self.origin))[0], self.origin, self.directions)
+        return planes.project(check_weights(weights, len(self.origin))[0], self.origin, self.directions)
 
     def __repr__(self) -> str:
         size = " × ".join(map(str, np.shape(self.values)))
         if not isinstance(self.values, np.ndarray):
             return f"Landscape of {self.name}: {size} traced cells"
         return f"Landscape of {self.name}: {size} cells, from {self.values.min():g} to {self.values.max():g}"
-
-
-def _project(points: np.ndarray, origin: Array, directions: Array) -> tuple[np.ndarray, np.ndarray]:
-    places = (points - origin) @ np.linalg.pinv(directions)
-    return places, np.linalg.norm(points - origin - places @ directions, axis=1)
 
 
 def _prepare(
@@ -149,7 +138,7 @@ def _penalties(plane: Array, s: Array, t: Array, penalty: Array) -> Array:
 
 def _penalty_of(run: Run) -> Array | None:
     """On the user's weights. After `scale=True` that is one λ for each."""
-    penalty = run.problem.rule.penalty  # type: ignore[union-attr]
+    penalty = run._problem().rule.penalty
     return penalty if penalty is None or run.scaling is None else penalty * run.scaling.spread**2
 
 
@@ -162,7 +151,7 @@ def _check_runs(around: Any, width: int) -> tuple[list[Run], np.ndarray]:
     if wrong := {run.a.shape for run in runs} - {(width,)}:
         raise ValueError(f"X needs {width} weights with the offset, but a run has shape {wrong.pop()}.")
     visited = np.vstack([np.vstack([run.a] if run.journal is None else [run.path, run.a]) for run in runs])
-    return runs, visited[np.abs(visited).max(1) < HUGE]
+    return runs, visited[np.abs(visited).max(1) < OVERFLOWED]
 
 
 def _agreed(name: str, values: list[Any], given: Any = None) -> Any:
@@ -172,61 +161,6 @@ def _agreed(name: str, values: list[Any], given: Any = None) -> Any:
     if not all(np.array_equal(value, values[0]) for value in values):
         raise ValueError(f"The runs differ in {name}, so they descend different surfaces. Give {name}.")
     return values[0]
-
-
-def _best_plane(points: np.ndarray, spare: list[int]) -> tuple[np.ndarray, np.ndarray]:
-    """Of the planes through the last point, the closest to the rest. Given a choice, it follows the axes."""
-    centre, identity = points[-1], np.eye(points.shape[1])
-    _, sizes, principal = np.linalg.svd(points - centre, full_matrices=False)
-    basis = principal[:2][sizes[:2] > FLAT * np.abs(points).max()]
-    while len(basis) < 2:
-        rest = identity[spare] - identity[spare] @ basis.T @ basis
-        lengths = np.linalg.norm(rest, axis=1)
-        basis = np.vstack([basis, rest[lengths.argmax()] / lengths.max()])
-    if len(used := np.flatnonzero(np.abs(basis).max(0) > FLAT)) == 2:
-        basis = identity[used]
-    basis = basis * np.sign(basis[[0, 1], np.abs(basis).round(9).argmax(1)])[:, None] + 0.0
-    return centre - centre @ basis.T @ basis, basis
-
-
-def _plane(
-    width: int, offset: bool, visited: np.ndarray | None, axes: Any, origin: Any, directions: Any
-) -> tuple[Array, Array]:
-    if axes is not None and directions is not None:
-        raise ValueError("Give axes or directions, not both.")
-    if origin is not None:
-        origin = check_vector(origin, "origin", width, "the offset, then the weights")
-    if directions is not None:
-        directions = check_directions(directions, width)
-    elif axes is None and visited is not None:
-        centre, directions = _best_plane(visited, list(range(int(not offset and width > 2), width)))
-        origin = centre if origin is None else origin
-    else:
-        axes = ((1, 2) if width > 2 else (0, 1)) if axes is None else axes
-        if np.shape(axes) != (2,) or len(set(axes) & set(range(width))) != 2:
-            raise ValueError(f"axes must be two different indices from 0 to {width - 1}, not {axes!r}.")
-        directions = 1.0 * np.equal.outer(axes, np.arange(width))
-        if origin is None and visited is not None:
-            origin = visited[-1] * (1 - directions.sum(0))
-    if origin is None:
-        origin = np.zeros(width) if visited is None else visited[-1]
-    return origin, directions
-
-
-def _frame(places: np.ndarray) -> np.ndarray:
-    """A square with room around `places`."""
-    low, high = places.min(0), places.max(0)
-    half = 0.8 * (high - low).max() or max(REACH, np.abs(high).max())
-    return ((low + high)[:, None] / 2 + [-half, half]).ravel()
-
-
-def _check_extent(extent: Any) -> Array:
-    if not isinstance(extent, list | tuple) and np.ndim(extent) == 0:
-        extent = check_number(extent, "extent") * np.array([-1, 1, -1, 1])
-    extent = check_vector(extent, "extent", 4, "left, right, bottom and top, or one half-width")
-    ordered = (extent[::2] < extent[1::2]).all()
-    require(ordered, lambda: f"extent must have left < right and bottom < top, not {extent.tolist()}.")
-    return extent
 
 
 def landscape(
@@ -288,10 +222,10 @@ def landscape(
     resolution = check_count(resolution, "resolution", least=2)
     check_size(resolution, resolution, "The landscape")
 
-    origin, directions = _plane(width, offset, visited, axes, origin, directions)
+    origin, directions = planes.choose_plane(width, offset, visited, axes, origin, directions)
     if extent is None and visited is not None and not boundary(origin, directions).traced:
-        extent = _frame(_project(visited, origin, directions)[0])
-    extent = _check_extent(REACH if extent is None else extent)
+        extent = planes.frame(planes.project(visited, origin, directions)[0])
+    extent = planes.check_extent(planes.REACH if extent is None else extent)
     call, ready, patterns = _prepare(criterion, X, signs, b, offset, [origin, directions, extent, penalty])
 
     xp, count = call.xp, len(X)

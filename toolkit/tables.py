@@ -39,6 +39,14 @@ def printable(text: str) -> str:
     return text.translate(_ESCAPES)
 
 
+def subscript(number: int) -> str:
+    return str(number).translate({ord(plain): mark for mark, plain in SUBSCRIPTS.items()})
+
+
+def superscript(number: int) -> str:
+    return str(number).translate({ord(plain): mark for mark, plain in SUPERSCRIPTS.items()})
+
+
 def listing(items: Iterable[Any], most: int = 10) -> str:
     texts = [str(item) for item in items]
     return ", ".join(texts[:most]) + f", … ({len(texts):,} in all)" * (len(texts) > most)

@@ -98,7 +98,8 @@ def confirmed(
     features = features_of(X) if features_of else X
     found = _overlap(features, signs, witness, offset)
     if found is None:
-        from toolkit.exact import decimals, exact_witness, magnified_witness
+        from toolkit.exact import decimals
+        from toolkit.exact_witness import exact_witness, magnified_witness
 
         given = features_of(decimals(X)) if features_of else X
         exact = exact_witness(given, signs, witness, offset)

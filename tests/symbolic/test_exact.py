@@ -5,7 +5,8 @@ import pytest
 from scipy.optimize import linprog
 from sklearn.datasets import load_digits
 
-from toolkit.exact import decimals, exact_witness, fraction
+from toolkit.exact import decimals, fraction
+from toolkit.exact_witness import exact_witness
 
 
 def assert_is_witness(X, signs, weights):

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import linprog
 
 from toolkit.check.written import Written
-from toolkit.exact import decimals
-from toolkit.explanations.numerals import Numerals, fractions
+from toolkit.exact import decimals, fractions
+from toolkit.explanations.numerals import Numerals
 from toolkit.explanations.solution import Solution
 
 

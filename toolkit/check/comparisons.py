@@ -10,10 +10,9 @@ from toolkit import criteria
 from toolkit.algorithms.perceptrons import Averaged
 from toolkit.check.slips import Slip, skipping, slips
 from toolkit.check.trials import try_function
-from toolkit.descent.journal import NOTES
 from toolkit.descent.run import Run
 from toolkit.explanations.document import Grid
-from toolkit.explanations.numerals import Numerals, rationals
+from toolkit.explanations.numerals import LARGEST_DENOMINATOR, Numerals, rationals
 from toolkit.explanations.record import Record
 from toolkit.explanations.replay import Mutation, Replay, Step
 from toolkit.results import Status
@@ -32,10 +31,10 @@ class Case(NamedTuple):
 
 def _is_fair(run: Run, passes: int) -> bool:
     """Whether every right implementation must agree with this run, whatever its rounding."""
-    training, entries = run._problem(), run._entries()[1]
+    training, path = run._problem(), np.asarray(run.path)
     if run.status == Status.DIVERGED or (run.epochs < passes and not training.rule.stops_by_itself):
         return False
-    Y, path = training.patterns.Y[: len(training.b), : len(run.a)], entries[:, len(NOTES) :]
+    Y = training.patterns.Y[: len(training.b), : len(run.a)]
     if not Y.any(1).all():
         return False
     if training.criterion is not criteria.perceptron:  # the other updates are continuous at a tie
@@ -50,17 +49,14 @@ class Comparison:
     def __init__(self, mine: Callable[..., Any], ours: Callable[..., Run], case: Case) -> None:
         self.X, self.labels, self.passes = np.array(case.X, float), np.array(case.labels), case.passes
         self.mine, self.run = mine, ours(self.X, self.labels, max_epochs=case.passes, tol=0)
-        self.trial, self.fair = (
-            try_function(mine, self.X, self.labels, case.passes),
-            _is_fair(self.run, case.passes),
-        )
-        self.room = AGREEMENT * abs(self.run._entries()[1][:, len(NOTES) :]).max()
+        self.trial = try_function(mine, self.X, self.labels, case.passes)
+        self.fair = _is_fair(self.run, case.passes)
+        self.tolerance = AGREEMENT * abs(np.asarray(self.run.path)).max()
 
     def gives(self, a: Any) -> bool:
         a = np.array(a, float)
-        return self.trial.a is not None and abs(self.trial.a - a).max() <= max(
-            self.room, AGREEMENT * abs(a).max()
-        )
+        tolerance = max(self.tolerance, AGREEMENT * abs(a).max())
+        return self.trial.a is not None and abs(self.trial.a - a).max() <= tolerance
 
     def differs(self) -> bool:
         return self.fair and not self.gives(self.run.a)
@@ -83,7 +79,9 @@ class Comparison:
         found = try_function(self.mine, self.X, self.labels, 1).a if replay.batch else self._unrolled(1)
         if first.corrects and found is not None and np.isfinite(found).all():
             largest = abs(first.a).argmax()
-            used = (first.rate * Fraction(found[largest]) / first.a[largest]).limit_denominator(10**5)
+            used = (first.rate * Fraction(found[largest]) / first.a[largest]).limit_denominator(
+                LARGEST_DENOMINATOR
+            )
         loops = [
             Slip("the last row is never visited", skipping(lambda k: k % visits == 0)),
             Slip("the first row is never visited", skipping(lambda k: k % visits == 1)),
@@ -126,12 +124,8 @@ class Comparison:
                 ends[step.epoch - 1] if step.k % visits == 0 else self._unrolled(step.k) if faithful else None
             )
             ours = replay.rule.answer(step.a, step.memory, step.k)
-            seen = [
-                "all" if replay.batch else str(step.rows[0] + 1),
-                shown(step.scores),
-                shown([step.rate]),
-            ]
-            differs = found is not None and not (abs(found - ours.astype(float)) <= self.room).all()
+            seen = ["all" if replay.batch else str(step.rows[0] + 1), shown(step.scores), shown([step.rate])]
+            differs = found is not None and not (abs(found - ours.astype(float)) <= self.tolerance).all()
             rows.append(
                 [str(step.epoch), *seen, shown(ours), "" if found is None else shown(found), "←" * differs]
             )

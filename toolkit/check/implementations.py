@@ -106,9 +106,8 @@ def function(mine: Callable[..., Any], like: Callable[..., Run] = perceptron, **
         raise ValueError(f"like must be one of {', '.join(f'tk.{each.__name__}' for each in PROCEDURES)}.")
     if unknown := options.keys() - OPTIONS:
         raise TypeError(f"check.function takes no argument {unknown.pop()!r}.")
-    compare = cache(
-        partial(Comparison, mine, partial(like, **options))
-    )  # so even a random function is judged once
+    # The cache judges each case once, even if the function is random.
+    compare = cache(partial(Comparison, mine, partial(like, **options)))
     probe, fair = compare(PROBE), set()
 
     def differs(case: Case) -> bool:
@@ -133,8 +132,9 @@ def function(mine: Callable[..., Any], like: Callable[..., Run] = perceptron, **
         f"{data} your (offset, weights) is {shown(found.found)}, and should be {shown(found.expected)}.",
         small.table(),
         "Within a pass, yours is what your function returns for one pass over the rows visited so far.",
-        *[f"Likely slip: {slip}."] * bool(slip),
-        *["If yours has another rate on purpose, give it here as rate=."]
-        * ("rate" in (slip or "") and not options),
     ]
+    if slip:
+        lines.append(f"Likely slip: {slip}.")
+    if slip and "rate" in slip and not options:
+        lines.append("If yours has another rate on purpose, give it here as rate=.")
     return Verdict(False, "\n".join(lines), found)

@@ -7,7 +7,7 @@ from toolkit.check.answers import Answer
 from toolkit.check.written import Verdict, Written, read
 from toolkit.checks import check_matrix
 from toolkit.dual import svm as solver
-from toolkit.explanations.record import check_size
+from toolkit.explanations.record import check_small
 from toolkit.explanations.solution import Solution
 from toolkit.results import Status
 
@@ -52,8 +52,8 @@ def svm(
     """Check an answer to an SVM problem: the line f(x) = w·x + offset, the multipliers, or both.
 
     Any optimum is right, to the digits written. Otherwise the verdict's `counterexample` has the KKT
-    `condition` that fails and, if one is to blame, the `row`. A number may be a fraction, or text such as
-    "1/3".
+    `condition` that fails and, if one is to blame, the `row`. The answer's numbers may be fractions, or
+    text such as "1/3".
 
     Args:
         X: One row per pattern.
@@ -74,7 +74,7 @@ def svm(
     if weights is not None and options.get("kernel", "linear") != "linear":
         raise ValueError("A kernel has no weight per feature. Give alpha, and the offset if you have it.")
     rows, features = check_matrix(X).shape
-    check_size(rows, features)
+    check_small(rows, features)
     sizes = {
         "weights": (features, "one entry per feature"),
         "offset": (1, "one entry"),

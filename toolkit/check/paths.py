@@ -16,7 +16,7 @@ from toolkit.explanations.replay import Step
 from toolkit.results import Status
 from toolkit.tables import counted
 
-BY_HAND = 30
+MOST_FOLLOWED = 30
 """Nobody follows a run of more corrections to its end, so a right beginning is then a right answer."""
 RATE_DENOMINATORS = (10, 100, 10_000)
 """A rate that is read off rounded weights is taken to be the simplest fraction that fits."""
@@ -24,7 +24,7 @@ LAST_DIGITS = 6
 """Rounding within a step can put its result out by about so many half units of the last place."""
 
 
-class Parting(NamedTuple):
+class Mismatch(NamedTuple):
     """Where a path leaves the replay."""
 
     place: int
@@ -47,10 +47,10 @@ class Reading:
         """The state of a student who goes on from their own rounded numbers."""
         return step._replace(a=self.path.values[place])
 
-    def follow(self, visits: Iterator[Step]) -> Parting:
+    def follow(self, visits: Iterator[Step]) -> Mismatch:
         before, listed = self.replay.start, self.listed(visits)
         if not self.path.part(0).matches(before.a):
-            return Parting(0, before, before)
+            return Mismatch(0, before, before)
         for place in range(1, len(self.path.values)):
             row, due = self.path.part(place), next(listed, None)
             if due is None and row.matches(before.a):
@@ -59,9 +59,9 @@ class Reading:
                 row.matches(due.a)
                 or row.matches(self.replay.visit(self._as_written(before, place - 1), due.k).a)
             ):
-                return Parting(place, before, due)
+                return Mismatch(place, before, due)
             before = due
-        return Parting(len(self.path.values), before, next((step for step in listed if step.corrects), None))
+        return Mismatch(len(self.path.values), before, next((step for step in listed if step.corrects), None))
 
     def is_tie(self, step: Step) -> bool:
         """Whether only scores that equal their target call for this correction."""
@@ -103,15 +103,14 @@ class Reading:
                 )
         return None
 
+    def _rows_explained(self, slip: Slip) -> int:
+        """If it was made throughout, or else just once."""
+        return max(self.follow(self.replay.visits(None, slip.mutation)).place, self.place + 1)
+
     def slip(self) -> str | None:
         """Of the slips that give the wrong row, the one that explains most of the path."""
         if fitting := list(filter(self._explains, self._candidates())):
-            return max(
-                fitting,
-                key=lambda slip: max(
-                    self.follow(self.replay.visits(None, slip.mutation)).place, self.place + 1
-                ),
-            ).words
+            return max(fitting, key=self._rows_explained).words
         if self.due is None:
             return None
         if other := self._other_step(self.due):
@@ -128,9 +127,9 @@ class Reading:
 def _working(reading: Reading, step: Step, write: Numerals) -> str:
     """What happens at a visit, and why."""
     replay, start = reading.replay, f"From {write.vector(reading.before.a)}"
-    shrink = f" after shrinking the weights by {write(1 - step.rate * replay.shrinkage)}" * bool(
-        replay.shrinkage
-    )
+    shrink = ""
+    if replay.shrinkage:
+        shrink = f" after shrinking the weights by {write(1 - step.rate * replay.shrinkage)}"
     if replay.batch:
         change = write.vector(step.rate * step.pulls @ replay.Y)
         return f"{start}, at a rate of {write(step.rate)} the rows together add {change}{shrink}."
@@ -154,7 +153,7 @@ def _verdict(reading: Reading, run: Run) -> Verdict:
     if place == len(path.values):
         right = "every step is right" + ", to the digits written" * bool(path.room.any())
         left = run.corrections - reading.before.corrections
-        if due is None or run.corrections > BY_HAND:
+        if due is None or run.corrections > MOST_FOLLOWED:
             return Verdict(
                 True, f"{right}." + f" The run goes on for {counted(left, 'more correction')}." * (left > 0)
             )
@@ -182,7 +181,7 @@ def _verdict(reading: Reading, run: Run) -> Verdict:
 def _best_reading(path: Written, record: Record) -> Reading:
     """The one that gets furthest. If neither does, a repeated row shows that every visit is listed."""
     repeats = bool((path.values[1:] == path.values[:-1]).all(1).any())
-    readings = [Reading(path, record, every_visit) for every_visit in (repeats, not repeats)[: 1 + repeats]]
+    readings = [Reading(path, record, every_visit) for every_visit in ([True, False] if repeats else [False])]
     return max(readings, key=lambda reading: reading.place)
 
 

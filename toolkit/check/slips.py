@@ -8,7 +8,7 @@ import numpy as np
 
 from toolkit import criteria
 from toolkit.explanations.numerals import Numerals, rational
-from toolkit.explanations.replay import Mutation, Replay, Scene
+from toolkit.explanations.replay import Inputs, Mutation, Replay
 
 
 class Slip(NamedTuple):
@@ -20,27 +20,27 @@ class Slip(NamedTuple):
 def _scaled(offset: object = 1, weights: object = 1) -> Mutation:
     """The pattern is added with its parts multiplied, by a number or by "z" for the row's sign."""
 
-    def mutation(scene: Scene) -> Scene:
-        first, rest = (scene.z if factor == "z" else factor for factor in (offset, weights))
-        return scene._replace(y=np.c_[scene.y[:, :1] * first, scene.y[:, 1:] * rest])
+    def mutation(inputs: Inputs) -> Inputs:
+        first, rest = (inputs.z if factor == "z" else factor for factor in (offset, weights))
+        return inputs._replace(y=np.c_[inputs.y[:, :1] * first, inputs.y[:, 1:] * rest])
 
     return mutation
 
 
-def _tie_is_correct(scene: Scene) -> Scene:
-    return scene._replace(score=np.where(scene.score == scene.b, scene.b + 1, scene.score))
+def _tie_is_correct(inputs: Inputs) -> Inputs:
+    return inputs._replace(score=np.where(inputs.score == inputs.b, inputs.b + 1, inputs.score))
 
 
-def _never_negated(scene: Scene) -> Scene:
-    return scene._replace(y=scene.y * scene.z, score=scene.score * scene.z[:, 0])
+def _never_negated(inputs: Inputs) -> Inputs:
+    return inputs._replace(y=inputs.y * inputs.z, score=inputs.score * inputs.z[:, 0])
 
 
-def _only_when_short(scene: Scene) -> Scene:
-    return scene._replace(rate=scene.rate * int((scene.score <= scene.b).any()))
+def _only_when_short(inputs: Inputs) -> Inputs:
+    return inputs._replace(rate=inputs.rate * int((inputs.score <= inputs.b).any()))
 
 
-def _no_offset(scene: Scene) -> Scene:
-    return scene._replace(score=scene.score - scene.a[0] * scene.y[:, 0])
+def _no_offset(inputs: Inputs) -> Inputs:
+    return inputs._replace(score=inputs.score - inputs.a[0] * inputs.y[:, 0])
 
 
 TIE = Slip(
@@ -71,18 +71,18 @@ _UPDATES = (
 )
 _SCORES = (
     Slip("the offset was left out of the score", _no_offset),
-    Slip("the target b was taken as 0", lambda scene: scene._replace(b=0 * scene.b)),
-    Slip("the target b was taken as 1", lambda scene: scene._replace(b=0 * scene.b + 1)),
+    Slip("the target b was taken as 0", lambda inputs: inputs._replace(b=0 * inputs.b)),
+    Slip("the target b was taken as 1", lambda inputs: inputs._replace(b=0 * inputs.b + 1)),
 )
 _RELAXATION = (
-    Slip("the step was not divided by ‖y‖²", lambda scene: scene._replace(norm2=0 * scene.norm2 + 1)),
+    Slip("the step was not divided by ‖y‖²", lambda inputs: inputs._replace(norm2=0 * inputs.norm2 + 1)),
     Slip(
         "‖y‖² lacks the pattern's leading 1. It is 1 + ‖x‖²",
-        lambda scene: scene._replace(norm2=scene.norm2 - 1),
+        lambda inputs: inputs._replace(norm2=inputs.norm2 - 1),
     ),
     Slip(
         "the step was divided by ‖y‖, not by its square",
-        lambda scene: scene._replace(norm2=np.array([rational(float(n) ** 0.5) for n in scene.norm2])),
+        lambda inputs: inputs._replace(norm2=np.array([rational(float(n) ** 0.5) for n in inputs.norm2])),
     ),
 )
 _PERCEPTRON = (
@@ -99,14 +99,14 @@ _PERCEPTRON = (
 
 def skipping(skipped: Callable[[int], bool]) -> Mutation:
     """Nothing happens at these visits."""
-    return lambda scene: scene._replace(rate=scene.rate * (not skipped(scene.k)))
+    return lambda inputs: inputs._replace(rate=inputs.rate * (not skipped(inputs.k)))
 
 
 def _schedule_slips(replay: Replay) -> Iterator[Slip]:
     visits, schedule = len(replay.groups), replay.schedule
 
     def at(place: Callable[[int], int]) -> Mutation:
-        return lambda scene: scene._replace(rate=schedule(place(scene.k)))
+        return lambda inputs: inputs._replace(rate=schedule(place(inputs.k)))
 
     yield Slip("the rate was kept at its first value", at(lambda k: 1))
     yield Slip("k in the rate counted the passes. It counts the visits", at(lambda k: (k - 1) // visits + 1))
@@ -116,10 +116,10 @@ def _schedule_slips(replay: Replay) -> Iterator[Slip]:
 
 def _penalty_slips(penalty: Fraction) -> Iterator[Slip]:
     def shrunk(offset: bool) -> Mutation:
-        def mutation(scene: Scene) -> Scene:
-            keep = 1 - scene.rate * penalty
+        def mutation(inputs: Inputs) -> Inputs:
+            keep = 1 - inputs.rate * penalty
             factors = [keep, 1] if offset else [1, 1 / (keep or 1)]
-            return scene._replace(a=np.r_[scene.a[:1] * factors[0], scene.a[1:] * factors[1]])
+            return inputs._replace(a=np.r_[inputs.a[:1] * factors[0], inputs.a[1:] * factors[1]])
 
         return mutation
 
@@ -150,8 +150,8 @@ def slips(replay: Replay, rate: Fraction, used: Fraction | None) -> Iterator[Sli
     yield from _SCORES
     if used is not None and used > 0 and used != rate:
         write = Numerals(decimal=used.denominator % 5 == 0)
-        yield Slip(f"the wrong rate, {write(used)}, was used", lambda scene: scene._replace(rate=used))
+        yield Slip(f"the wrong rate, {write(used)}, was used", lambda inputs: inputs._replace(rate=used))
         words = f"the rate was {write(used / rate)} times what it should be"
-        yield Slip(words, lambda scene: scene._replace(rate=scene.rate * used / rate))
+        yield Slip(words, lambda inputs: inputs._replace(rate=inputs.rate * used / rate))
     if criterion is criteria.perceptron:
         yield from _PERCEPTRON

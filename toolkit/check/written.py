@@ -11,7 +11,7 @@ import numpy as np
 from toolkit.exact import fraction
 from toolkit.symbolic import claims
 
-BY_HAND = 6
+HAND_DIGITS = 6
 """A decimal with more digits came from a computer, whose last digits are not to be trusted."""
 OWN_SHARE, LARGEST_SHARE = Fraction(1, 10**6), Fraction(1, 10**7)
 """How far such an answer may be out, as shares of each number and of the largest beside it."""
@@ -69,7 +69,9 @@ def _places(number: Fraction | Decimal) -> int:
 def _is_computed(number: Fraction | Decimal) -> bool:
     if not isinstance(number, Decimal):
         return False
-    return abs(number) > LARGEST_WHOLE or (_places(number) > 0 and len(number.as_tuple().digits) > BY_HAND)
+    return abs(number) > LARGEST_WHOLE or (
+        _places(number) > 0 and len(number.as_tuple().digits) > HAND_DIGITS
+    )
 
 
 def read(**given: Any) -> list[Written]:

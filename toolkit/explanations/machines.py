@@ -12,8 +12,9 @@ from toolkit.dual.fit import Fit
 from toolkit.exact import fraction
 from toolkit.explanations.document import Block, Formulas, Grid, Heading, Matrix, Paragraph, abridged
 from toolkit.explanations.notation import Notation, coordinates, data_blocks, hyperplane, numbered, rows_named
-from toolkit.explanations.numerals import Numerals, superscript
+from toolkit.explanations.numerals import Numerals
 from toolkit.explanations.solution import Solution
+from toolkit.tables import superscript
 
 WRITTEN_ROWS, MATRIX_ROWS, EXPANDED_ROWS = 12, 8, 4
 """The most rows for which to write out equations, the Gram matrix, and every term of the dual."""

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from toolkit.explanations.document import Block, Formulas, Grid, Paragraph, Quoted, abridged
-from toolkit.explanations.numerals import Numerals, subscript
+from toolkit.explanations.numerals import Numerals
 from toolkit.results import Classifier
-from toolkit.tables import listing
+from toolkit.tables import listing, subscript
 
 
 @dataclass(frozen=True)
@@ -61,13 +61,8 @@ def data_blocks(
     parts = ["Rows count from 1."]
     if tuple(result.classes) != (-1, 1):
         negative, positive = (Quoted(label) for label in result.classes)
-        parts += [
-            " The class “",
-            positive,
-            f"” has ${z} = +1$, and the class “",
-            negative,
-            f"” has ${z} = −1$.",
-        ]
+        parts += [" The class “", positive, f"” has ${z} = +1$,"]
+        parts += [" and the class “", negative, f"” has ${z} = −1$."]
     if result.names:
         parts += [" The entries of $x$ are ", Quoted(", ".join(result.names)), "."]
 

@@ -11,7 +11,7 @@ import numpy as np
 from sympy import factorint
 
 from toolkit.exact import fraction
-from toolkit.tables import SUBSCRIPTS, SUPERSCRIPTS
+from toolkit.tables import superscript
 
 LARGEST_DENOMINATOR, ROUNDINGS = 10**5, 4
 """A float within so many roundings of so simple a fraction stands for it. Chance does that once in 10⁵."""
@@ -35,19 +35,6 @@ def rational(value: float) -> Fraction:
 
 def rationals(values: Any) -> np.ndarray:
     return np.vectorize(rational, otypes=[object])(np.asarray(values, float))
-
-
-def fractions(values: Any) -> np.ndarray:
-    """From the exact numbers of flint or sympy."""
-    return np.vectorize(fraction, otypes=[object])(values)
-
-
-def subscript(number: int) -> str:
-    return str(number).translate({ord(plain): mark for mark, plain in SUBSCRIPTS.items()})
-
-
-def superscript(number: int) -> str:
-    return str(number).translate({ord(plain): mark for mark, plain in SUPERSCRIPTS.items()})
 
 
 def rounded(value: Fraction, digits: int = ROUNDED_DIGITS) -> str:

@@ -12,9 +12,10 @@ from toolkit.algorithms.kernel_perceptron import KernelRun
 from toolkit.descent.run import Run
 from toolkit.explanations.document import Block, Formulas, Paragraph
 from toolkit.explanations.notation import NOTATIONS, Notation, data_blocks
-from toolkit.explanations.numerals import Numerals, rationals, superscript
+from toolkit.explanations.numerals import Numerals, rationals
 from toolkit.explanations.record import Record
 from toolkit.symbolic.cases import lift_by_cases
+from toolkit.tables import superscript
 
 SPELLINGS = {"**": "^", "*": "·", "-": "−", "sqrt": "√", "<=": "≤", "==": "="}
 """What sympy prints, and what a page has in its place."""

@@ -11,7 +11,7 @@ from toolkit.descent.journal import NOTES
 from toolkit.descent.newton import Newton
 from toolkit.descent.run import Run, Training
 from toolkit.explanations.numerals import rationals
-from toolkit.explanations.replay import ExactRule, Replay, Schedule, Step
+from toolkit.explanations.replay import ExactRule, Rates, Replay, Step
 
 MOST_ROWS, MOST_FEATURES = 2000, 20
 """Exact arithmetic on more would keep a user waiting, and no page could hold it."""
@@ -19,7 +19,7 @@ AGREEMENT = 1e-7
 """How far a run may be from its replay, relative to its largest weight so far."""
 
 
-def check_size(rows: int, features: int) -> None:
+def check_small(rows: int, features: int) -> None:
     if rows > MOST_ROWS or features > MOST_FEATURES:
         raise ValueError(
             f"Working in fractions is for at most {MOST_ROWS:,} rows and {MOST_FEATURES} weights, "
@@ -39,7 +39,7 @@ def exact_patterns(run: Run) -> tuple[Training, np.ndarray, np.ndarray, np.ndarr
     """What a run was trained on, and its patterns, signs and targets in fractions."""
     training = run._problem()
     rows, width = len(training.signs), len(run.a)
-    check_size(rows, width - 1)
+    check_small(rows, width - 1)
     check_unscaled(run.columns if isinstance(run, KernelRun) else run.scaling)
     Y = training.patterns.Y[:rows, :width]
     return training, rationals(Y), rationals(training.signs), rationals(training.b)
@@ -64,7 +64,7 @@ class Record:
             ks, order = counts[1:], rows
         elif not rule.batch:
             ks = (ks - 1) * len(Y) + order.argsort()[rows] + 1
-        schedule = Schedule.through(ks, notes["rate"])
+        schedule = Rates.through(ks, notes["rate"])
         if run.thinned and (self.drawn or schedule.power is None):
             raise ValueError("This run's path is thinned, which lost its rows or rates. Lower its budget.")
         self._kept = dict(zip(counts[1:].tolist(), zip(ks, path[1:])))

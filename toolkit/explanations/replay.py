@@ -24,7 +24,7 @@ MOST_BITS = 1024
 """A fraction that outgrows this is rounded to half as many bits, or the steps would get ever slower."""
 
 
-class Scene(NamedTuple):
+class Inputs(NamedTuple):
     """What a step sees: the weights, and one row or every row."""
 
     a: np.ndarray
@@ -54,7 +54,7 @@ class Step(NamedTuple):
     rate: Any = None
 
 
-Mutation = Callable[[Scene], Scene]
+Mutation = Callable[[Inputs], Inputs]
 
 
 def _bounded(value: Any) -> Any:
@@ -114,20 +114,22 @@ class ExactRule:
         return *stepped, self.pull(score, b, norm2, rows)
 
     def step(
-        self, scene: Scene, memory: Any, row: int
+        self, inputs: Inputs, memory: Any, row: int
     ) -> tuple[np.ndarray, Any, Fraction, np.ndarray] | None:
         """The new weights and memory, the rate and the pulls, or None where the rule makes no correction."""
-        seen = [scene.y, scene.score, scene.b, scene.norm2]
+        seen = [inputs.y, inputs.score, inputs.b, inputs.norm2]
         if not self.rule.batch:
             seen = [part[0] for part in seen]
-            if not (scene.rate and self.corrects(*seen[1:])):
+            if not (inputs.rate and self.corrects(*seen[1:])):
                 return None
         step = self._steps(row if isinstance(self.rule, OnCoefficients) else -1)
-        a, memory, rate, pulls = step(len(scene.y), self.penalty, scene.a, memory, scene.k, *seen, scene.rate)
-        return None if self.rule.batch and (a == scene.a).all() else (a, memory, rate, np.atleast_1d(pulls))
+        a, memory, rate, pulls = step(
+            len(inputs.y), self.penalty, inputs.a, memory, inputs.k, *seen, inputs.rate
+        )
+        return None if self.rule.batch and (a == inputs.a).all() else (a, memory, rate, np.atleast_1d(pulls))
 
 
-class Schedule(NamedTuple):
+class Rates(NamedTuple):
     """η(k) = first / k^power or, with no power, whatever a run recorded at or before k."""
 
     first: Fraction
@@ -135,12 +137,12 @@ class Schedule(NamedTuple):
     recorded: Any = None
 
     @staticmethod
-    def through(ks: np.ndarray, rates: np.ndarray) -> "Schedule":
+    def through(ks: np.ndarray, rates: np.ndarray) -> "Rates":
         for power in (0, 1, 0.5):
             firsts = rates * ks**power
             if np.allclose(firsts, firsts[:1], rtol=1e-14, atol=0):
-                return Schedule(rational(firsts[0]) if len(ks) else Fraction(1), power)
-        return Schedule(rational(rates[0]), None, (ks, rates))
+                return Rates(rational(firsts[0]) if len(ks) else Fraction(1), power)
+        return Rates(rational(rates[0]), None, (ks, rates))
 
     def __call__(self, k: int) -> Fraction:
         if self.power is not None:
@@ -158,7 +160,7 @@ class Replay:
         Y: np.ndarray,
         signs: np.ndarray,
         b: np.ndarray,
-        schedule: Schedule,
+        schedule: Rates,
         start: np.ndarray,
         order: Sequence[int],
     ) -> None:
@@ -175,12 +177,12 @@ class Replay:
         passes, place = divmod(k - 1, len(self.groups))
         rows = self.groups[place]
         y, z = self.Y[rows], self.signs[rows, None]
-        scene = Scene(before.a, y, y @ before.a, self.b[rows], self.norm2[rows], self.schedule(k), z, k)
-        found = self.rule.step(mutation(scene) if mutation else scene, before.memory, rows[0])
-        a, memory, rate, pulls = found or (before.a, before.memory, scene.rate, 0 * scene.b)
+        inputs = Inputs(before.a, y, y @ before.a, self.b[rows], self.norm2[rows], self.schedule(k), z, k)
+        found = self.rule.step(mutation(inputs) if mutation else inputs, before.memory, rows[0])
+        a, memory, rate, pulls = found or (before.a, before.memory, inputs.rate, 0 * inputs.b)
         corrects = found is not None
         return Step(
-            k, a, memory, before.corrections + corrects, corrects, passes + 1, rows, scene.score, pulls, rate
+            k, a, memory, before.corrections + corrects, corrects, passes + 1, rows, inputs.score, pulls, rate
         )
 
     def visits(self, before: Step | None = None, mutation: Mutation | None = None) -> Iterator[Step]:

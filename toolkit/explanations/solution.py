@@ -8,20 +8,19 @@ import numpy as np
 
 from toolkit.dual.fit import Fit
 from toolkit.dual.optimum import ExactProblem
-from toolkit.exact import decimals
-from toolkit.explanations.numerals import fractions, rational, rationals
-from toolkit.explanations.record import check_size, check_unscaled
-from toolkit.explanations.squares import shortest_solution
+from toolkit.exact import decimals, fractions, shortest_solution
+from toolkit.explanations.numerals import rational, rationals
+from toolkit.explanations.record import check_small, check_unscaled
 
 MOST_KERNEL_ROWS = 100
 """Exact kernel values have sixteen digits each, which makes a larger system slow to solve."""
 
 
-class Problem(ExactProblem):
+class RationalProblem(ExactProblem):
     """A fit's problem with each float read as the fraction that it stands for, so that C may be 1/3."""
 
     def __init__(self, fit: Fit) -> None:
-        check_size(*fit.X.shape)
+        check_small(*fit.X.shape)
         check_unscaled(fit.scaling)
         if fit.kernel.name != "linear" and len(fit.X) > MOST_KERNEL_ROWS:
             raise ValueError(f"With a kernel, working in fractions is for at most {MOST_KERNEL_ROWS} rows.")
@@ -48,7 +47,7 @@ class Solution:
     def __init__(self, fit: Fit) -> None:
         if not fit.margin > 0:
             raise ValueError("The kernel is not an inner product, so the KKT conditions prove nothing.")
-        self.fit, self.problem = fit, Problem(fit)
+        self.fit, self.problem = fit, RationalProblem(fit)
         if (best := self.problem.optimum(fit.alpha)) is None:
             raise ValueError("No exact optimum lies near this fit. tk.symbolic.certify(fit) says more.")
         self.X, self.z, self.caps = map(fractions, (self.problem.X, self.problem.z, self.problem.caps))

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from toolkit.descent.run import Run
-from toolkit.exact import decimals, product, solve_near
+from toolkit.exact import is_singular, shortest_solution
 from toolkit.explanations.document import Block, Formulas, Grid, Heading, Matrix, Paragraph, abridged
 from toolkit.explanations.notation import Notation, boundary_blocks, data_blocks, numbered
-from toolkit.explanations.numerals import Numerals, fractions, rational
+from toolkit.explanations.numerals import Numerals, rational
 from toolkit.explanations.record import exact_patterns
 from toolkit.explanations.replay import unsigned
 
@@ -16,20 +16,6 @@ MATRIX_COLUMNS = 10
 """The widest matrix that amsmath sets."""
 AGREEMENT = 1e-6
 """How far a run's scores may be from the exact ones, relative to the largest target."""
-
-
-def shortest_solution(Y: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """The shortest solution of the normal equations, which is the one in the span of their rows."""
-    Y, b = decimals(Y), decimals(b)
-    gram, right = product(Y.T, Y), product(Y.T, b)
-    combination = solve_near(product(gram, gram), right, 0 * right)
-    assert combination is not None  # normal equations always have a solution
-    return fractions(product(gram, combination))
-
-
-def is_singular(gram: np.ndarray) -> bool:
-    units = decimals(np.eye(len(gram)))
-    return any(solve_near(decimals(gram), unit, 0 * unit) is None for unit in units)
 
 
 def least_squares_blocks(run: Run, notation: Notation) -> Iterator[Block]:
@@ -50,13 +36,8 @@ def least_squares_blocks(run: Run, notation: Notation) -> Iterator[Block]:
         A, t, rows, targets, names = "Y", "b", Y, b, ["a₀", *numbered("a", X.shape[1])]
         meaning, columns = f"the patterns $y = {z}{row}$", {"$y$": Y[:, first:], "$b$": b}
     else:
-        A, t, rows, targets, names = (
-            "A",
-            "t",
-            unsigned(Y, signs),
-            b * signs,
-            [offset, *numbered(w, X.shape[1])],
-        )
+        A, t, rows, targets = "A", "t", unsigned(Y, signs), b * signs
+        names = [offset, *numbered(w, X.shape[1])]
         meaning, columns = f"${row}$", {"$t$": targets}
     criterion, gradient, G = f"‖{A}a − {t}‖²", f"2{A}ᵀ({A}a − {t})", f"{A}ᵀ{A}"
     if ridge:

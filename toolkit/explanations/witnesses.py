@@ -6,13 +6,15 @@ import numpy as np
 
 from toolkit.descent.run import Run
 from toolkit.dual.fit import Fit
-from toolkit.exact import exact_witness
+from toolkit.exact import fractions
+from toolkit.exact_witness import exact_witness
 from toolkit.explanations.document import Block, Formulas, Heading, Paragraph
 from toolkit.explanations.notation import Notation, data_blocks
-from toolkit.explanations.numerals import Numerals, fractions, subscript
+from toolkit.explanations.numerals import Numerals
 from toolkit.explanations.record import exact_patterns
 from toolkit.explanations.replay import unsigned
-from toolkit.explanations.solution import Problem
+from toolkit.explanations.solution import RationalProblem
+from toolkit.tables import subscript
 
 
 def _data(result: Fit | Run) -> tuple[np.ndarray, np.ndarray, bool, np.ndarray | None]:
@@ -20,7 +22,7 @@ def _data(result: Fit | Run) -> tuple[np.ndarray, np.ndarray, bool, np.ndarray |
     if isinstance(result, Run):
         training, Y, signs, _ = exact_patterns(result)
         return unsigned(Y, signs)[:, 1:], signs, training.offset, None
-    problem = Problem(result)
+    problem = RationalProblem(result)
     gram = None if result.kernel.name == "linear" else fractions(problem.gram(problem.rows, problem.rows))
     return fractions(problem.X), fractions(problem.z), result.has_offset, gram
 

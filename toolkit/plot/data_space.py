@@ -9,7 +9,6 @@ from matplotlib.lines import Line2D
 from toolkit.checks import check_flag, check_matrix, column_names
 from toolkit.dual.fit import Fit
 from toolkit.plot import hulls, marks, models, style, titles
-from toolkit.plot.marks import ring
 from toolkit.plot.models import Model
 from toolkit.plot.regions import Regions
 from toolkit.plot.views import FOR_ANGLES, LIKE_UNITS, View, frame, view_of
@@ -94,7 +93,9 @@ def draw(
         entries += hulls.meeting(ax, view.places, own, np.asarray(witness), linear, not view.leads)
     elif trained and model.has_margins:
         support = result.support if isinstance(result, Fit) else result.support_
-        entries.append(ring(ax, view.places[support], "support vectors", 2 * marks.size_for(len(points))))
+        entries.append(
+            marks.ring(ax, view.places[support], "support vectors", 2 * marks.size_for(len(points)))
+        )
     heading = [titles.title(result) if title is None else title, view.note, absent]
     style.caption(ax, "\n".join(filter(None, heading)), view.across, view.up)
     return entries, view.places
@@ -159,7 +160,7 @@ def data(
     given = [part for part in (result, X, labels) if part is not None]
     if len(given) < 2 or hasattr(given[-2], "decision_function"):
         raise ValueError("Give X and labels, as in data(result, X, labels) or data(X, labels).")
-    result, X, labels = [[], *given][-3:]
+    result, X, labels = given if len(given) == 3 else [[], *given]
     several = isinstance(result, list | tuple | Mapping)
     listed = result.values() if isinstance(result, Mapping) else result if several else [result]
     results = [models.check_result(each) for each in listed]

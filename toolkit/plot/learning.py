@@ -15,6 +15,10 @@ from toolkit.plot import style, titles
 from toolkit.plot.tracks import walk
 from toolkit.results import Status
 from toolkit.runtime import Ordinary
+from toolkit.surfaces import OVERFLOWED
+
+LOG_RANGE, LOG_FLOOR = 100, 1e-8
+"""Heights that span the first factor get a log scale. Beside a 0, it ends at the second share of the top."""
 
 _AXES = {
     "criterion": ("correction", "criterion"),
@@ -25,9 +29,7 @@ _AXES = {
 
 def _patterns(run: Run) -> np.ndarray:
     """The signed patterns y that a run saw."""
-    if run.problem is None:
-        raise ValueError("A traced run keeps no data. Call it outside jit, vmap and grad to draw it.")
-    return run.problem.patterns.Y[: len(run.mistakes), : len(run.a)]
+    return run._problem().patterns.Y[: len(run.mistakes), : len(run.a)]
 
 
 def novikoff_bound(run: Run) -> float | None:
@@ -37,7 +39,7 @@ def novikoff_bound(run: Run) -> float | None:
     It is None for any other procedure, and for data that cannot be separated.
     """
     Y, rate = _patterns(run), titles.fixed_rate(run)
-    rule = run.problem.rule  # type: ignore[union-attr]
+    rule = run._problem().rule
     adds_patterns = rule.criterion is criteria.perceptron and rule.is_gradient_step and not rule.batch
     if not adds_patterns or rate is None or run.scaling or np.any(run.path[0]):  # type: ignore[index]
         return None
@@ -45,7 +47,7 @@ def novikoff_bound(run: Run) -> float | None:
     fit = svm(np.vstack([Y, 0 * Y[0]]), np.arange(len(Y) + 1) < len(Y))
     if fit.status != Status.CONVERGED:
         return None
-    b = max(run.problem.b.max(), 0)  # type: ignore[union-attr]
+    b = max(run._problem().b.max(), 0)
     return float(((Y * Y).sum(1).max() + 2 * b / rate) / (2 * fit.margin) ** 2)
 
 
@@ -80,12 +82,27 @@ def _returned(run: Run, measure: str, heights: np.ndarray) -> np.ndarray:
     return np.r_[heights[pocketed[:-1]], last]
 
 
+def _scale_heights(ax: Any, heights: list[float], measure: str) -> None:
+    positive = [height for height in heights if height > 0]
+    if measure != "errors" and positive and max(positive) > LOG_RANGE * min(positive):
+        if len(positive) == len(heights):
+            ax.set_yscale("log")
+        else:
+            floor = 10 ** np.floor(np.log10(max(min(positive), LOG_FLOOR * max(positive))))
+            ax.set_yscale("symlog", linthresh=floor, linscale=0.5)
+    elif measure != "criterion":
+        ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    if min(heights, default=1) == 0:
+        ax.set_ylim(bottom=0)
+
+
 def draw(ax: Any, runs: Sequence[Run], names: Sequence[str], measure: str) -> style.Entries:
     """Everything but the legend. Returns its entries."""
     entries, heights = style.Entries(), list[float]()
     for index, (run, name) in enumerate(zip(runs, names)):
         x, y = _curve(run, measure)
-        x, y = x[abs(y) < 1e100], y[abs(y) < 1e100]
+        drawable = abs(y) < OVERFLOWED
+        x, y = x[drawable], y[drawable]
         look = style.run_look(index, 4 * style.zoom()) | {"markevery": 1 if len(x) <= 60 else 0.15}
         look |= {"linewidth": (1.3 if len(x) <= 400 else 0.7) * style.zoom(), "clip_on": False}
         if measure != "mistakes" and isinstance(run._problem().rule, Pocket | Averaged):
@@ -101,17 +118,7 @@ def draw(ax: Any, runs: Sequence[Run], names: Sequence[str], measure: str) -> st
             text = f"Novikoff's bound{f' for {name}' * (len(runs) > 1)}: {bound:,.1f}"
             entries.append((ax.axhline(bound, color=look["color"], linestyle="--", linewidth=1.1), text))
             heights.append(bound)
-    positive = [height for height in heights if height > 0]
-    if measure != "errors" and positive and max(positive) > 100 * min(positive):
-        if len(positive) == len(heights):
-            ax.set_yscale("log")
-        else:
-            floor = 10 ** np.floor(np.log10(max(min(positive), 1e-8 * max(positive))))
-            ax.set_yscale("symlog", linthresh=floor, linscale=0.5)
-    elif measure != "criterion":
-        ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True))
-    if min(heights, default=1) == 0:
-        ax.set_ylim(bottom=0)
+    _scale_heights(ax, heights, measure)
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     ax.grid(alpha=0.25)
     style.caption(ax, "", *_AXES[measure])

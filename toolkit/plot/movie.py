@@ -123,7 +123,11 @@ def animation(
         title = (
             "Result" if is_result else f"Correction {steps[index]} of {run.corrections}" if index else "Start"
         )
-        title += f": a = {style.vector(a, size=abs(path[: index + 1]).max())}" if len(a) <= 4 else ""
+        title += (
+            f": a = {style.vector(a, size=abs(path[: index + 1]).max())}"
+            if len(a) <= weight_space.SPELLED_WEIGHTS
+            else ""
+        )
         right.clear()
         right.set_aspect("auto")
         moment = replace(run, a=a, witness=None)

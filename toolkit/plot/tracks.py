@@ -8,13 +8,16 @@ from matplotlib.lines import Line2D
 
 from toolkit.descent.run import Run
 from toolkit.plot import marks, style
-from toolkit.surfaces import Landscape
+from toolkit.surfaces import OVERFLOWED, Landscape
 
 NUMBERED = 12
 """The most steps of a run that get a number."""
 
 SHORT = 40
 """A longer path is a thin line, with dots only on its numbered steps."""
+
+NOISE = 1e-9
+"""A difference below this share of the picture, or of the weights, is rounding."""
 
 
 def along(places: np.ndarray) -> np.ndarray:
@@ -33,7 +36,7 @@ def drape(land: Landscape, places: np.ndarray) -> np.ndarray:
     """Places with the surface's height added. Those outside it become gaps."""
     unit = _unit(land, places)
     column, row = (unit.clip(0, 1) * (len(land.s) - 1)).round().astype(int).T
-    inside = (abs(unit - 0.5) <= 0.5 + 1e-9).all(1, keepdims=True)
+    inside = (abs(unit - 0.5) <= 0.5 + NOISE).all(1, keepdims=True)
     return np.where(inside, np.column_stack([places, np.asarray(land.values)[row, column]]), np.nan)
 
 
@@ -61,7 +64,7 @@ def paths(ax: Any, land: Landscape, walks: Sequence[tuple[np.ndarray, np.ndarray
     projected = [land.project(weights) for weights, _, _ in walks]
     labels = marks.Labels(ax, np.vstack([np.empty((0, 2)), *(_unit(land, along(at)) for at, _ in projected)]))
     for index, ((_, steps, name), (places, distances)) in enumerate(zip(walks, projected)):
-        unit, off, short = _unit(land, places), distances > 1e-9 * size, len(places) <= SHORT
+        unit, off, short = _unit(land, places), distances > NOISE * size, len(places) <= SHORT
         look, numbers = style.run_look(index, (6 if short else 4) * style.zoom()), _numbers(unit, steps)
         line, dots = (drape(land, along(places)), drape(land, places)) if solid else (places, places)
         stroke = {"linewidth": 1.6, "path_effects": style.halo()} if short else {"linewidth": 0.9}
@@ -90,13 +93,13 @@ def paths(ax: Any, land: Landscape, walks: Sequence[tuple[np.ndarray, np.ndarray
 def walk(run: Run) -> tuple[np.ndarray, np.ndarray]:
     """A run's weights and their step numbers, up to any overflow."""
     steps, path = run.steps, np.asarray(run.path)
-    drawable = np.abs(path).max(1) < 1e100
+    drawable = np.abs(path).max(1) < OVERFLOWED
     return path[drawable], steps[drawable]
 
 
 def ends_elsewhere(run: Run) -> bool:
     """Whether the result is not the path's last step, as with the pocket's and the averaged perceptron's."""
-    return not np.allclose(run.a, np.asarray(run.path)[-1], rtol=1e-9, atol=0, equal_nan=True)
+    return not np.allclose(run.a, np.asarray(run.path)[-1], rtol=NOISE, atol=0, equal_nan=True)
 
 
 def result_of(ax: Any, land: Landscape, run: Run, index: int) -> style.Entries:

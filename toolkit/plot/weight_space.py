@@ -15,6 +15,12 @@ from toolkit.plot import style, titles
 from toolkit.plot.tracks import along, drape, paths, result_of, walk
 from toolkit.solutions import solution_region
 from toolkit.surfaces import Landscape
+from toolkit.tables import subscript
+
+MOST_COUNTS = 12
+"""Whole values that span no more than this get a shade each."""
+SPELLED_WEIGHTS = 4
+"""The most weights that a caption has room for."""
 
 
 def _shades() -> ListedColormap:
@@ -24,19 +30,15 @@ def _shades() -> ListedColormap:
     )
 
 
-def _weight(index: int) -> str:
-    return "a" + str(index).translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
-
-
 def describe(land: Landscape) -> tuple[str, str, str]:
     """The plane in words, and the labels of its two axes."""
     origin, directions = np.asarray(land.origin), np.asarray(land.directions)
-    axes, short = np.abs(directions).argmax(1), len(origin) <= 4
+    axes, short = np.abs(directions).argmax(1), len(origin) <= SPELLED_WEIGHTS
     if np.array_equal(directions, np.eye(len(origin))[axes]) and not origin[axes].any():
         shown = origin * (abs(origin) > 1e-6 * np.ptp(land.s))
-        fixed = [f"{_weight(i)} = {style.number(a, 5)}" for i, a in enumerate(shown) if i not in axes]
+        fixed = [f"a{subscript(i)} = {style.number(a, 5)}" for i, a in enumerate(shown) if i not in axes]
         plane = "the plane " + ", ".join(fixed) if short else f"a slice of {len(origin)} weights"
-        across, up = (_weight(i) + " (offset)" * bool(i == 0) for i in axes)
+        across, up = (f"a{subscript(i)}" + " (offset)" * bool(i == 0) for i in axes)
         return plane if fixed else "all of weight space", across, up
     if not short:
         return f"a plane among {len(origin)} weights", "s, along the direction u", "t, along the direction v"
@@ -50,7 +52,7 @@ def _colours(values: np.ndarray) -> tuple[Any, Any]:
     if not finite.size:
         raise ValueError("The criterion is NaN or infinite in every cell, so there is nothing to draw.")
     low, high = finite.min(), finite.max()
-    if high - low <= 12 and (finite == finite.round()).all():
+    if high - low <= MOST_COUNTS and (finite == finite.round()).all():
         counts = np.arange(low, max(high, low + 1) + 1)
         return BoundaryNorm(np.append(counts - 0.5, counts[-1] + 0.5), _shades().N), counts
     floor = 0 if 0 < low < high / 100 else low

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import matplotlib.style
 
-from toolkit.study import agreement, margins, paths, sealed
+from toolkit.study import agreement, landscapes, margins, paths, sealed
 
 INTRODUCTION = """\
 # A worked study of linear classifiers
@@ -31,7 +31,7 @@ def run(out: Path) -> str:
     # XLA compiles without holding the interpreter, so this thread draws while the others wait for it.
     with ThreadPoolExecutor(2) as pool, matplotlib.style.context("default"):
         runs, fits = pool.submit(paths.solve), pool.submit(margins.solve)
-        overview = paths.criteria_figure()
+        overview = landscapes.criteria_figure()
         parts = [agreement.work(), paths.work(overview, runs.result()), margins.work(fits.result())]
     page = "\n".join([INTRODUCTION, *(part.text for part in parts)])
     figures = {name: image for part in parts for name, image in part.figures.items()}

@@ -9,13 +9,13 @@ import sympy as sp
 from toolkit import criteria, symbolic
 from toolkit.algorithms.perceptrons import perceptron
 from toolkit.descent.run import Run
-from toolkit.plot import data_space, style
+from toolkit.plot import data_space, marks, style
 from toolkit.study.sheet import Panels, Part, boundary, formula, number, table, vector
 
 FIGURES = ("one_update.png",)
 
 
-class Witness(NamedTuple):
+class Case(NamedTuple):
     """One real update on the first of two examples, and the example that is watched."""
 
     title: str
@@ -34,34 +34,33 @@ class Witness(NamedTuple):
         return self.labels[self.watched] * self.weights @ [1, *self.X[self.watched]]
 
 
-def witnesses() -> list[Witness]:
+def witnesses() -> list[Case]:
     X, labels = np.array([[1, 1], [2, 0]]), np.array([-1, 1])
     far, near = (perceptron(X, labels, start=start, max_epochs=1) for start in ([0, 2, 2], [0, 1, 0]))
     return [
-        Witness("Its error stays the same", far, X, labels, 0),
-        Witness("Its error decreases", near, X, labels, 0),
-        Witness("Another example's error rises", near, X, labels, 1),
+        Case("Its error stays the same", far, X, labels, 0),
+        Case("Its error decreases", near, X, labels, 0),
+        Case("Another example's error rises", near, X, labels, 1),
     ]
 
 
-def _figure(cases: list[Witness]) -> bytes:
+def _figure(cases: list[Case]) -> bytes:
     sheet = Panels(1, len(cases))
     for ax, case in zip(sheet.panels, cases):
         (before, after), rows = case.weights, case.watched + 1
         ax.set(xlim=(-3, 3), ylim=(-3, 3))
-        *marks, (new, _) = data_space.draw(ax, replace(case.run, a=after), case.X[:rows], case.labels[:rows])[
-            0
-        ]
+        updated = replace(case.run, a=after)
+        (*points, (new, _)), _ = data_space.draw(ax, updated, case.X[:rows], case.labels[:rows])
         old = boundary(ax, before, color=style.INK, linestyle=":")
-        entries = [(mark, f"y = {number(label)}") for (mark, _), label in zip(marks, case.run.classes)]
+        entries = [(mark, f"y = {number(label)}") for (mark, _), label in zip(points, case.run.classes)]
         entries += [(old, "boundary before"), (new, "boundary and regions after")]
-        entries.append(data_space.ring(ax, case.X[:1], "example updated on"))
+        entries.append(marks.ring(ax, case.X[:1], "example updated on"))
         first, second = map(number, case.agreements)
         sheet.finish(ax, f"{case.title}:\nagreement {first} → {second}", entries)
     return sheet.png()
 
 
-def _row(case: Witness) -> list[str]:
+def _row(case: Case) -> list[str]:
     examples = [f"{vector(case.X[i])}, y = {number(case.labels[i])}" for i in (0, case.watched)]
     return [
         case.title,

@@ -1,6 +1,7 @@
 """Part 3: hard-margin SVMs on more and more points, until they cannot be separated."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ FIGURES = ("svm.png", "not_separable.png")
 
 NAMES = datasets.quadratic_names(["x1", "x2"])
 POINTS = 10
+SAME_MARGIN = 1e-9
+"""Margins that differ by less than this share differ by rounding."""
 
 
 class Trained(NamedTuple):
@@ -111,11 +114,8 @@ def _table(series: list[Trained]) -> str:
 
 def _changes(series: list[Trained]) -> list[Trained]:
     """The first fit, and each whose new points moved the hyperplane."""
-    return [
-        new
-        for old, new in zip([None, *series], series)
-        if not old or new.fit.margin < old.fit.margin * (1 - 1e-9)
-    ]
+    moved = [new for old, new in pairwise(series) if new.fit.margin < old.fit.margin * (1 - SAME_MARGIN)]
+    return [series[0], *moved]
 
 
 def _witness(trained: Trained) -> tuple[str, list[str]]:

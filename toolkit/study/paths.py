@@ -1,46 +1,24 @@
-"""Part 2: the criteria as images, and each algorithm's path on the one that it descends."""
+"""Part 2: the criteria, and each algorithm's path on the one that it descends."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
 
-from toolkit import criteria, datasets, schedules, symbolic
+from toolkit import criteria, schedules, symbolic
 from toolkit.algorithms.gradient import lms, relaxation
 from toolkit.algorithms.perceptrons import perceptron
 from toolkit.criteria import Criterion
 from toolkit.descent.run import Run
-from toolkit.plot import data_space, learning, style, weight_space
-from toolkit.study.sheet import Panels, Part, boundary, formula, number, table, vector
-from toolkit.surfaces import Landscape, evaluate, landscape
+from toolkit.study.landscapes import BEST, CRITERIA, LABELS, X, Y, land_of, path_figure, value_of
+from toolkit.study.sheet import Part, formula, number, table, vector
+from toolkit.surfaces import Landscape
 from toolkit.symbolic import formulas
 
 FIGURES = ("criteria.png", "perceptron.png", "relaxation.png", "lms.png")
 
-X, LABELS = datasets.three_patterns()
-Y = np.c_[np.ones(len(X)), X] * LABELS[:, None]
-BEST = np.linalg.lstsq(Y, np.ones(len(Y)))[0]
 SAMPLE = (0.5, 0.5, -1)
 RELAXATION_RATE, LMS_RATE, THRESHOLD = 1.5, 0.5, 1e-3
-
-
-class Named(NamedTuple):
-    criterion: Criterion
-    b: float
-    source: str
-    loss: str
-
-
-CRITERIA = {
-    "J": Named(criteria.misclassified, 0, "the error count", "1 where a·y ≤ b"),
-    "Jp": Named(criteria.perceptron, 0, "Eq. 16", "b − a·y where a·y ≤ b"),
-    "Jq": Named(criteria.squared, 0, "the squared shortfall", "(a·y − b)² where a·y ≤ b"),
-    "Jr": Named(criteria.relaxation, 1, "Eq. 33", "(a·y − b)² / (2‖y‖²) where a·y ≤ b"),
-    "Js": Named(criteria.least_squares, 1, "Eq. 43", "(a·y − b)²"),
-}
 
 
 class Runs(NamedTuple):
@@ -65,66 +43,11 @@ def solve() -> Runs:
     )
 
 
-def _value(name: str, weights: Any) -> Any:
-    return evaluate(CRITERIA[name].criterion, weights, X, LABELS, b=CRITERIA[name].b)
-
-
-def _land(name: str, **plane: Any) -> Landscape:
-    criterion, b, *_ = CRITERIA[name]
-    return replace(landscape(criterion, X, LABELS, b=b, resolution=299, **plane), name=name)
-
-
-def criteria_figure() -> bytes:
-    """Every criterion on the slice through the least-squares solution."""
-    sheet, height = Panels(2, 3, gap=1.55), round(BEST[2], 9)
-    *panels, ax = sheet.panels
-    for panel, (name, named), colour, dashes in zip(
-        panels, CRITERIA.items(), style.RUN_COLOURS, ("-", "-", "-.", "--", ":")
-    ):
-        land = _land(name, axes=(0, 1), origin=(0, 0, height), extent=(-3, 3, -4, 2))
-        title = f"{name}, {named.source}, b = {named.b}\non {weight_space.describe(land)[0]}"
-        sheet.finish(panel, title, weight_space.heatmap(panel, land))
-        ax.plot(land.t, land.values[:, len(land.s) // 2], dashes, color=colour, label=name)
-    ax.set(xlabel="a₁", ylabel="criterion", xlim=(-4, 2), ylim=(-0.2, 6))
-    ax.legend(frameon=False, fontsize="small", loc="upper center", bbox_to_anchor=(0.47, 1))
-    sheet.finish(ax, f"All five along the line\na₀ = 0, a₂ = {number(height)}")
-    return sheet.png()
-
-
-def _path_figure(name: str, runs: Mapping[str, Run], closest: Landscape) -> bytes:
-    sheet = Panels(2, 3, gap=1.55)
-    first, curve, result, *others = sheet.panels
-    slices = [_land(name, around=list(runs.values()), axes=axes) for axes in combinations(range(3), 2)]
-    for ax, land in zip([first, *others], [closest, *slices]):
-        region = weight_space.heatmap(ax, land)
-        entries = weight_space.paths(
-            ax, land, [(*weight_space.walk(run), label) for label, run in runs.items()]
-        )
-        plane = weight_space.describe(land)[0]
-        title = f"{name} on {plane}"
-        sheet.finish(ax, title.replace(" a = ", "\na = "), entries + region)
-    learning.draw(curve, list(runs.values()), list(runs), "criterion")
-    curve.set_ylabel(name)
-    *rivals, last = runs.values()
-    if not last.values.any():
-        counts = curve.plot(_value("J", last.path), "D:", color=style.INK, markersize=4, clip_on=False)
-        curve.legend([curve.lines[0], *counts], [name, "J, the error count"], frameon=False)
-        curve.set(ylabel="criterion", ylim=(0, len(X) + 0.5))
-    sheet.finish(curve, f"The true {name} at every step")
-    result.set(xlim=(-1.5, 1.5), ylim=(-1.5, 1.5))
-    (negative, _), (positive, _), _ = data_space.draw(result, last, X, LABELS)[0]
-    for run, colour in zip(rivals, style.RUN_COLOURS):
-        boundary(result, run.a, color=colour)
-    title = f"The final boundar{'ies' if rivals else 'y'}"
-    sheet.finish(result, title, [(negative, "negative class"), (positive, "positive class")])
-    return sheet.png()
-
-
 def _steps(name: str, run: Run, land: Landscape, shown: Any = slice(None)) -> str:
     """A run's corrections, with the true criterion and what the picture shows in its place."""
     path = np.asarray(run.path)[shown]
     places, distances = land.project(path)
-    beneath = _value(name, land.origin + places @ land.directions)
+    beneath = value_of(name, land.origin + places @ land.directions)
     rows = [
         [step, vector(a), number(value), number(distance, 3), number(colour, 3)]
         for step, a, value, distance, colour in zip(
@@ -154,10 +77,10 @@ def work(overview: bytes, runs: Runs) -> Part:
         "Jr": {"Algorithm 8": batch, "Algorithm 9": single},
         "Js": {f"LMS with η = {LMS_RATE} / k": printed, f"LMS with η = {LMS_RATE}": steady},
     }
-    planes = {name: _land(name, around=list(group.values())) for name, group in shown.items()}
-    images = [overview, *(_path_figure(n, shown[n], planes[n]) for n in shown)]
+    planes = {name: land_of(name, around=list(group.values())) for name, group in shown.items()}
+    images = [overview, *(path_figure(n, shown[n], planes[n]) for n in shown)]
 
-    samples = {name: number(_value(name, SAMPLE)) for name in CRITERIA}
+    samples = {name: number(value_of(name, SAMPLE)) for name in CRITERIA}
     columns = [
         "Criterion",
         "Sum over the patterns of",
@@ -215,7 +138,7 @@ a ← a + y wherever a·y ≤ 0, until no pattern is misclassified. **{_outcome(
 
 Jp is no measure of progress here. A score of exactly 0 is a mistake that adds nothing to it, and every
 mistake in this run is such a tie. So Jp never rises above {number(fixed.values.max())}, while the error count
-goes {", ".join(map(number, _value("J", fixed.path)))}.
+goes {", ".join(map(number, value_of("J", fixed.path)))}.
 
 ### Algorithms 8 and 9, relaxation
 
@@ -253,7 +176,7 @@ printed rule.
 ![LMS on Js, with a falling rate and a constant one]({FIGURES[3]})
 
 **The printed stop is not convergence.** The least-squares solution is {vector(BEST)}, where
-Js = {number(_value("Js", BEST))}. Algorithm 10 stops at step {last}, at {vector(printed.a)}, where
+Js = {number(value_of("Js", BEST))}. Algorithm 10 stops at step {last}, at {vector(printed.a)}, where
 Js = {number(printed.values[-1])}, and reports {printed.status}. With a constant η = {LMS_RATE} the weights do
 tend to the solution: that run reports {steady.status} at {vector(steady.a, 4)}.
 

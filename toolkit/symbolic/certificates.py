@@ -11,7 +11,8 @@ import numpy as np
 from toolkit.checks import check_concrete, check_matrix, is_sparse
 from toolkit.dual.fit import Fit
 from toolkit.dual.optimum import ROUNDINGS, ExactProblem, Optimum
-from toolkit.exact import decimals, exact_witness, fraction
+from toolkit.exact import decimals, fraction
+from toolkit.exact_witness import exact_witness
 from toolkit.results import Status
 from toolkit.runtime import Ordinary
 
@@ -20,6 +21,9 @@ LOOSEST = 1e-3
 
 WITNESS_ROOM, OBJECTIVE_ROOM = 8, 4
 """Multiples of the tolerance. A witness is a solved system, and the objective is a square of the weights."""
+
+LEAST_LENGTH = 1e-150
+"""Stands in for the length of rows that are all zero. Its inverse can still be squared."""
 
 SMALL_GRAM = 100
 """Up to this many rows, a kernel's exact witness may draw on rows that the float one leaves out."""
@@ -86,7 +90,7 @@ class _Comparison:
         self.lengths = np.sqrt(fit.kernel.of_products((self.X**2).sum(1)) + problem.penalized)
         self.rounding = ROUNDINGS * float(np.finfo(self.alpha.dtype).eps)
         self.tolerance = min(LOOSEST, self.rounding**0.5 + self.rounding * self._terms())
-        self.slack = self.tolerance * (self.norm + 1 / max(self.lengths.max(), 1e-150))
+        self.slack = self.tolerance * (self.norm + 1 / max(self.lengths.max(), LEAST_LENGTH))
         """How far w may be from the exact one."""
 
     def _terms(self) -> float:
@@ -143,11 +147,10 @@ class _Comparison:
                 yield f"the weights are {error:.3g} from the exact ones"
         offset = float(best.offset if fit.w is None else self.problem.plane(best)[0]) + self._shift()
         scores, rows = self.scores + self._shift(), fit.X[self.problem.rows].astype(float)
+        error = abs(fit.decision_function(rows) - scores).max()
         if not abs(fit.offset - offset) <= tolerance * (1 + abs(offset)):
             yield f"the offset is {fit.offset:.12g}, not {offset:.12g}"
-        elif not (error := abs(fit.decision_function(rows) - scores).max()) <= tolerance * (
-            1 + abs(scores).max()
-        ):
+        elif not error <= tolerance * (1 + abs(scores).max()):
             yield f"the scores are up to {error:.3g} from the exact ones"
         if not (fit.margin > 0 and self._is_the_norm(1 / fit.margin)):
             yield f"the margin is {fit.margin:.12g}, not {1 / self.norm if self.norm else math.inf:.12g}"

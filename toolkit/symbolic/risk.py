@@ -77,7 +77,7 @@ def _right_sign_wins(pieces: list[Piece]) -> bool:
 def calibrated(pieces: list[Piece], is_convex: bool) -> Verdict:
     """Whether, for every p > ½, the expected loss has a higher infimum over scores up to 0 than over all.
 
-    This is the definition of Bartlett, Jordan and McAuliffe, "Convexity, classification, and risk bounds".
+    This is the definition of Bartlett, Jordan and McAuliffe (2006).
     """
     if is_convex:
         return _calibrated_if_convex(pieces)

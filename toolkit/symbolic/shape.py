@@ -154,7 +154,6 @@ def smooth(pieces: list[Piece]) -> tuple[Verdict, sp.Expr | None]:
     for join in joins(pieces):
         if differ(*join.slopes()):
             left, right = map(show, join.slopes())
-            return refuted(
-                f"its slope jumps from {left} to {right} at {show(join.score)}.", [join.score]
-            ), None
+            reason = f"its slope jumps from {left} to {right} at {show(join.score)}."
+            return refuted(reason, [join.score]), None
     return _bounded([piece.derivative().derivative() for piece in pieces[::2]], "curvature")

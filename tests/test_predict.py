@@ -45,7 +45,8 @@ def predict(capsys):
     ids=["by name", "by position", "empty labels"],
 )
 def test_rows_need_no_label(predict, text):
-    assert predict(text) == (EXPECTED, "")
+    out, err = predict(text)
+    assert (out, "accuracy" in err, "by position" in err) == (EXPECTED, False, "mass" not in text)
 
 
 def test_accuracy_counts_the_rows_of_known_classes(predict):

@@ -108,13 +108,11 @@ def run(arguments: Namespace) -> str:
         ):
             tally = _write(model, blocks, file)
         return "\n".join([f"Wrote {counted(tally.rows, 'prediction')} to {arguments.out}.", *tally.lines()])
-    with (
-        tempfile.TemporaryFile() as spool,
-        remedies_as_options("--sheet"),
-    ):  # so that a late error leaves no half of a table
-        tally = _write(model, blocks, spool)
+    # Through a file, so that a late error leaves no half of a table.
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as spool, remedies_as_options("--sheet"):
+        tally = _write(model, blocks, spool.buffer)
         spool.seek(0)
-        shutil.copyfileobj(spool, sys.stdout.buffer)
+        shutil.copyfileobj(spool, sys.stdout)
     sys.stdout.flush()
     for line in tally.lines():
         print(printable(line), file=sys.stderr)

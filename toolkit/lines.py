@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from toolkit.checks import check_classes, check_vector
+from toolkit.checks import check_classes, check_real, check_vector
 from toolkit.results import Classifier, equation, linear_scores
 from toolkit.runtime import Array, pytree
 
@@ -55,5 +55,5 @@ def line(weights: Any, offset: Any = 0, *, classes: Sequence[Any] = (-1, 1)) -> 
         status=None,
         errors=None,
         weights=check_vector(weights, "weights", features, "one per feature", scalar=True).copy(),
-        offset=check_vector(offset, "offset", 1, "one number", scalar=True)[0],
+        offset=check_real(offset, "offset"),
     )

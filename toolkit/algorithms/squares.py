@@ -122,7 +122,7 @@ def least_squares(
     positive: Any = None,
     record: bool | None = None,
 ) -> Run:
-    """a = Y⁺b, the shortest a that minimises ‖Ya − b‖², Eq. 47.
+    """a = Y⁺b, the shortest a that minimises ‖Ya − b‖².
 
     b="fisher" sets each target to n over the size of the row's class, which gives Fisher's discriminant.
     With a penalty it is ridge regression, where scikit-learn's alpha is nλ/2.

@@ -79,6 +79,11 @@ def check_vector(values: Any, name: str, length: int, meaning: str, *, scalar: b
     return (jnp if traced else np).broadcast_to(array, (length,))
 
 
+def check_real(value: Any, name: str) -> Array:
+    """One finite number, of either sign."""
+    return check_vector(value, name, 1, "one number", scalar=True)[0]
+
+
 def check_flag(value: Any, name: str, hint: str = "") -> bool:
     if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
         raise ValueError(f"{name} must be True or False, not {value!r}.{hint}")

@@ -36,7 +36,7 @@ def descend(
     """Spectral projected gradient until the KKT violation is at most `tol`. Returns u and the steps taken.
 
     A step's length is one over the curvature along the last two steps (Barzilai and Borwein). It may go
-    uphill within the allowance (Zhang and Hager), and is otherwise cut to the exact minimum on its line.
+    uphill within the allowance (Zhang and Hager, 2004), and is otherwise cut to its line's minimum.
     """
     first = jnp.minimum(space.unit_step(), BOX_WIDTHS * (box.high - box.low).max())
 

@@ -75,9 +75,8 @@ def _solve_set(dual: Dual, point: Point, rows: Array, tol: Array) -> Array:
     box = Box(jnp.where(taken, part.box.low, u), jnp.where(taken, part.box.high, u), part.box.tied)
     assert isinstance(part.space, Gram)
     if dual.in_pairs and on_cpu():
-        return pairs.descend(part.space, box, u, dual.residuals(point)[rows], tol, PAIRS_PER_ROW * len(rows))[
-            0
-        ]
+        residuals = dual.residuals(point)[rows]
+        return pairs.descend(part.space, box, u, residuals, tol, PAIRS_PER_ROW * len(rows))[0]
     return spectral.descend(part.space, box, part.z, u, point.scores[rows], tol, SPECTRAL_STEPS)[0]
 
 

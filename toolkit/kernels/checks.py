@@ -3,7 +3,7 @@
 from typing import Any
 
 from toolkit import sparse
-from toolkit.checks import check_count, check_number, check_vector, is_sparse, require
+from toolkit.checks import check_count, check_number, check_real, is_sparse, require
 from toolkit.kernels.formulas import DEGREE_BITS
 from toolkit.kernels.kernel import Kernel
 from toolkit.runtime import Array, as_argument, boundary
@@ -64,7 +64,7 @@ def check_kernel(
         raise ValueError(f'gamma must be "scale", "auto" or a positive number, not {gamma!r}.')
     if kernel == "rbf":
         return Kernel(name=kernel, gamma=gamma)
-    coef0 = check_vector(coef0, "coef0", 1, "one number", scalar=True)[0]
+    coef0 = check_real(coef0, "coef0")
     if kernel == "sigmoid":
         return Kernel(name=kernel, gamma=gamma, coef0=coef0)
     degree = check_count(degree, "degree")

@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from toolkit.checks import check_vector
+from toolkit.checks import check_real
 from toolkit.criteria import Criterion, misclassified
 from toolkit.plot import style, titles
 from toolkit.runtime import Array, Ordinary, as_argument
@@ -42,7 +42,7 @@ def losses(*criteria: Criterion, b: float = 1, names: Sequence[str] | None = Non
     """
     if not criteria:
         raise ValueError("Give at least one criterion, such as tk.criteria.perceptron.")
-    b = float(check_vector(b, "b", 1, "one number", scalar=True)[0])
+    b = float(check_real(b, "b"))
     own = [getattr(criterion, "__name__", "loss").replace("<lambda>", "loss") for criterion in criteria]
     names, reach = titles.check_names(names, own, "criterion"), REACH * max(abs(b), 1)
     scores = np.sort([0, b, *np.linspace(min(b, 0) - reach, max(b, 0) + reach, SCORES)])

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy as sp
 
-from toolkit.checks import check_vector
+from toolkit.checks import check_real
 from toolkit.criteria import Criterion
 from toolkit.runtime import in_float64
 from toolkit.symbolic.cases import MAX_CASES, CaseReader, Open
@@ -147,7 +147,7 @@ def improves(criterion: Criterion, *, b: float = 1) -> Verdict:
     >>> tk.symbolic.improves(tk.criteria.perceptron).holds
     True
     """
-    b = float(check_vector(b, "b", 1, "one number", scalar=True)[0])
+    b = float(check_real(b, "b"))
     update = real_update(criterion)
     code, _ = trace(update, (COORDINATES,), (COORDINATES,), (), (), (), ())
     doubtful: dict[_Case, None] = {}

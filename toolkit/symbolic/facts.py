@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from toolkit.checks import check_vector
+from toolkit.checks import check_real
 from toolkit.criteria import Criterion
 from toolkit.runtime import as_argument, in_float64
 from toolkit.symbolic import risk, shape
@@ -115,7 +115,7 @@ def describe(criterion: Criterion, b: float = 1) -> Facts:
     >>> facts.bounds_error
     Refuted: at 0 it is 0.693147, below 1.
     """
-    b = float(check_vector(b, "b", 1, "one number", scalar=True)[0])
+    b = float(check_real(b, "b"))
     ready = as_argument(criterion, "criterion", (), (), ())
     code, _ = trace(lambda *arguments: ready(*arguments) * 1.0, (), (), ())
     loss = by_cases(lambda reader: reader.run(code, *map(expressions, (SCORE, b, 1)))[0][()], [SCORE])

@@ -101,16 +101,14 @@ class Features(Base):
     def stationary(self, u: Array, primal: Array, lenient: Array) -> Array:
         """Whether the weights are lift(u), to the rounding of its terms and, if lenient, of Σu."""
         sum_error = jnp.where(lenient & (u != 0), abs(u).max(), 0)
-        terms = (STATIONARY_ROUNDINGS * abs(u) + sum_error) @ self.sizes + STATIONARY_ROUNDINGS * abs(
-            primal
-        ).max()
+        terms = (STATIONARY_ROUNDINGS * abs(u) + sum_error) @ self.sizes
+        terms += STATIONARY_ROUNDINGS * abs(primal).max()
         return jnp.all(abs(primal - self.lift(u)) <= self.eps * terms)
 
     def cancels(self, u: Array) -> Array:
         """Whether lift(u) is zero, to the rounding of u's largest entry and of the rows as given."""
-        terms = jnp.where(u != 0, CANCEL_ROUNDINGS * abs(u).max(), 0) @ self.sizes + abs(u).sum() * abs(
-            self.centre
-        )
+        terms = jnp.where(u != 0, CANCEL_ROUNDINGS * abs(u).max(), 0) @ self.sizes
+        terms += abs(u).sum() * abs(self.centre)
         return jnp.all(abs(self.lift(u)) <= self.eps * terms)
 
     def shares(self, u: Array) -> Array:
@@ -121,9 +119,8 @@ class Features(Base):
     def net_of_rounding(self, u: Array, primal: Array, scores: Array) -> tuple[Array, Array]:
         """The weights, which are zero if they are all cancellation, and uᵀKu net of rounding."""
         lifted, terms = self.lift(u), self.eps * (abs(u) @ self.sizes)
-        cancelled = jnp.all(abs(primal) <= LIFT_ROUNDINGS * terms) & (
-            abs(scores).max() < CANCEL_ROUNDINGS * self.eps
-        )
+        cancelled = jnp.all(abs(primal) <= LIFT_ROUNDINGS * terms)
+        cancelled &= abs(scores).max() < CANCEL_ROUNDINGS * self.eps
         lifted = jnp.clip(
             primal, lifted - STATIONARY_ROUNDINGS * terms, lifted + STATIONARY_ROUNDINGS * terms
         )

@@ -9,7 +9,7 @@ import tempfile
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -79,7 +79,7 @@ class Tally:
             yield f"accuracy: {self.right / self.scored:.4f} ({self.right:,} of {self.scored:,})"
 
 
-def _write(model: Model, blocks: Iterable[Data], file: IO[bytes]) -> Tally:
+def _write(model: Model, blocks: Iterable[Data], file: Any) -> Tally:
     tally, cells = Tally(model.classes), np.array([_cell(each) for each in model.classes], object)
     file.write(b"row,prediction,score" + b",probability" * bool(model.loss) + b"\n")
     line = "{},{},{!r}" + ",{!r}" * bool(model.loss) + "\n"

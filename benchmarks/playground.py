@@ -67,7 +67,9 @@ def update(rng: Generator, name: str) -> dict[str, Side]:
 
     def call() -> str:
         scene["points"][0][:2] = rng.normal(size=2).tolist()
-        return json.dumps(draw(check_scene(scene)))
+        frame = draw(check_scene(scene))
+        scene["witnesses"] = frame["data"].get("witnesses", [])  # as the page does
+        return json.dumps(frame)
 
     return {"toolkit": Side(call, lambda text: None)}
 
@@ -99,30 +101,33 @@ def _drag(browser: Any, address: str, options: dict[str, Any]) -> np.ndarray:
         return np.array(page.evaluate(CIRCLE, [x, y, DRAG_MS]))
 
 
+def _meets_targets(browser: Any, address: str, name: str) -> bool:
+    options, target = SCENES[name]
+    waits = _drag(browser, address, options)
+    rate, slow = 1000 * len(waits) / DRAG_MS, np.percentile(waits, 95)
+    met = rate >= target and slow <= SLOWEST_MS
+    waited = f"half within {np.median(waits):.0f} ms, 95% within {slow:.0f} ms"
+    print(f"{name:20} {rate:3.0f} updates a second, {waited}{'' if met else '  MISSED'}")
+    return met
+
+
 def main() -> int:
     from playwright.sync_api import sync_playwright
 
     with tempfile.TemporaryDirectory() as cache, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE.split())
-        page, met = browser.new_page(), []
         for start in "first", "later":
             began = time.perf_counter()
-            with _server(cache) as address:
+            with _server(cache) as address, browser.new_page() as page:
                 page.goto(address)
                 page.wait_for_selector(DRAWN)
                 seconds = time.perf_counter() - began
                 page.locator(".progress").wait_for(state="hidden", timeout=0)
                 ready = time.perf_counter() - began
                 print(f"{start} start: a picture in {seconds:.2f} s, and all compiled in {ready:.0f} s")
-        met.append(seconds <= FIRST_PICTURE_SECONDS)
-        with _server(cache) as address:
-            for name, (options, target) in SCENES.items():
-                waits = _drag(browser, address, options)
-                rate, slow = 1000 * len(waits) / DRAG_MS, np.percentile(waits, 95)
-                met.append(rate >= target and slow <= SLOWEST_MS)
-                waited = f"half within {np.median(waits):.0f} ms, 95% within {slow:.0f} ms"
-                print(f"{name:20} {rate:3.0f} updates a second, {waited}{'  MISSED' * (not met[-1])}")
-    return int(not all(met))
+                if start == "later":
+                    met = [_meets_targets(browser, address, name) for name in SCENES]
+    return int(seconds > FIRST_PICTURE_SECONDS or not all(met))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from toolkit.play import ahead, training
 from toolkit.play.frame import draw
 from toolkit.play.scene import METHODS, MOST_POINTS, check_scene
 from toolkit.play.session import Session
-from toolkit.play.sources import EXAMPLES, Source, placed
+from toolkit.play.sources import EXAMPLES, Source, clouds, placed
 
 CLOUDS, XOR = EXAMPLES["Two clouds"](), EXAMPLES["XOR"]()
 PEOPLE = placed([[2001, 3e4], [2003, 5.2e4], [2015, 3.1e4], [2020, 5e4]], [-1, -1, 1, 1], ["it's", 'a "b"'])
@@ -84,6 +84,24 @@ def test_xor_has_its_witness_where_the_diagonals_cross(method):
     assert frame["data"]["witnesses"] == [0, 1, 2, 3]
 
 
+@pytest.mark.parametrize(
+    ("last", "kept"), [([0, 1, 2, 3], True), ([4, 5, 6, 7], True), ([0, 1, 2], False), ([0, 1, 99], False)]
+)
+def test_the_last_witness_stays_only_while_it_is_one(last, kept):
+    points = XOR["points"] + [[x + 1, y, side] for x, y, side in XOR["points"]]
+    scene, frame = drawn({"points": points}, method="perceptron", witnesses=last)
+    rows = frame["data"]["witnesses"]
+    assert (rows == last) == kept
+    if kept:
+        np.testing.assert_allclose(unplaced(frame["data"]["witness"], scene.view)[0], scene.X[rows].mean(0))
+    assert not tk.separable(scene.X[rows], scene.signs[rows])
+
+
+def test_your_own_weights_get_the_svms_objective():
+    _, frame = drawn(XOR, C=2, by_hand=[0, 1, 0])
+    assert frame["advice"] == "The objective is 8.5 here."  # ½ + 2 × (2 + 0 + 0 + 2)
+
+
 @pytest.mark.parametrize("options", [{"quadratic": True}, {"kernel": "rbf"}])
 def test_xor_is_split_along_the_axes_by_a_curve(options):
     scene, frame = drawn(XOR, **options)
@@ -95,7 +113,7 @@ def test_xor_is_split_along_the_axes_by_a_curve(options):
 def test_a_step_is_written_out():
     _, frame = drawn(EXAMPLES["Study: three patterns"](), method="relaxation", step=1)
     assert frame["working"] == [
-        "Point 1, in pass 1: y = (1, −1, 0), s = 0 and η = 1.5.",
+        "Point 1, in pass 1: y = (1, −1, 0) scores s = 0, and the rate is η = 1.5.",
         "a = (0, 0, 0) + (0.75, −0.75, 0) = (0.75, −0.75, 0)",
     ]
     assert frame["run"]["rule"] == "a ← a + c y, where c = η(1 − s)/‖y‖² if s ≤ 1, and c = 0 otherwise"
@@ -107,8 +125,8 @@ def test_a_step_is_written_out():
     [
         ({"method": "lms", "rate": 10}, "safe rate|diverged"),
         ({"method": "logistic", "penalty": 0}, "penalty|diverged"),
-        ({"points": [[0, 0, 0], [0, 0, 1]]}, "No line"),
-        ({"points": [[0, 0, 0], [0, 0, 1]], "method": "relaxation", "offset": False}, "through the origin"),
+        ({"points": [[0, 0, 0], [0, 0, 1]]}, "Points 1 and 2 are in the same place"),
+        ({"points": [[1, 1, 0], [2, 2, 1]], "method": "relaxation", "offset": False}, "through the origin"),
         ({"points": [[1, 1, 0], [1, 1, 1]], "C": 1}, "margin"),
         ({"C": -1}, "C must"),
     ],
@@ -141,6 +159,8 @@ def test_a_large_file_is_sampled_and_keeps_its_rare_class():
 
 def test_the_widget_follows_the_page():
     play = tk.playground(criterion=cubic)
+    opening = play._session.answer({"ask": "menu"})["value"]["scene"]
+    play._handle_custom_msg({"ask": "frame", "scene": opening | {"rate": 0.01, "penalty": 0.01}}, [])
     assert play.result.name == "Descent on cubic"
     scene = asdict(check_scene(PEOPLE))
     play._handle_custom_msg({"ask": "frame", "scene": scene}, [])
@@ -149,9 +169,9 @@ def test_the_widget_follows_the_page():
 
 
 def test_what_was_compiled_ahead_is_not_compiled_again(monkeypatch, compilations):
-    monkeypatch.setattr(ahead, "LIKELY", [(128, {"C": 1})])
+    monkeypatch.setattr(ahead, "LIKELY", [clouds(128) | {"method": "lms", "rate": 0.01}])
     (compiler := ahead.Compiler()).yield_to_user()
     compiler._thread.join()
     compilations.clear()
-    assert drawn(EXAMPLES["Moons"](), C=1)[1]["status"] == "CONVERGED"
+    assert drawn(EXAMPLES["Moons"](), method="lms", rate=0.01)[1]["status"] == "MAX_STEPS"
     assert (compiler.left, compilations) == (0, [])

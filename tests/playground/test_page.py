@@ -24,13 +24,13 @@ PEOPLE = (
 @pytest.fixture(scope="module")
 def server(browser, play, tmp_path_factory):
     (file := tmp_path_factory.mktemp("play") / "people.csv").write_text(PEOPLE)
-    with play(file, "--label", "kind") as running:
-        yield running
+    with play(file, "--label", "kind") as (_, address):
+        yield address
 
 
 @pytest.fixture
 def show(server, visit):
-    return lambda scene: visit(f"{server[1]}#{quote(json.dumps(scene))}").settled()
+    return lambda scene: visit(f"{server}#{quote(json.dumps(scene))}").settled()
 
 
 def points(screen):
@@ -70,8 +70,9 @@ def test_touch_and_keys_build_a_data_set_from_nothing(show):
     page.touchscreen.tap(*screen.pixel([3, 0], VIEW))
     assert screen.text("h1") == "Only one class so far"
 
+    # A finger need not land on the point.
     touch = page.context.new_cdp_session(page)
-    for kind, where in ("Start", [[3, 0]]), ("Move", [[2.5, 0]]), ("Move", [[2, 0]]), ("End", []):
+    for kind, where in ("Start", [[3, 0.5]]), ("Move", [[2.5, 0]]), ("Move", [[2, 0]]), ("End", []):
         places = [dict(zip("xy", screen.pixel(point, VIEW))) for point in where]
         touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": places})
     for key in "a", "r", "ArrowUp":
@@ -80,7 +81,7 @@ def test_touch_and_keys_build_a_data_set_from_nothing(show):
 
     for key in "ArrowDown", "ArrowRight", "ArrowRight":
         page.locator(".data > svg").press(key)
-    assert screen.text("h1") == "No line separates the classes"
+    assert screen.text("h1") == "Nothing can separate the classes"
     for key in "n", "Delete":
         page.locator(".data > svg").press(key)
     assert points(screen) == [[2, 0, -1]]
@@ -117,27 +118,62 @@ def test_a_point_and_its_line_light_each_other(show):
 
 
 def test_a_file_keeps_its_units_and_its_text(server, visit):
-    screen = visit(server[1]).settled()
+    screen = visit(server).settled()
     assert screen.text(".advice").endswith("no point misclassified.")
     screen.page.get_by_label("Up").select_option(label=MARKUP)
-    expect(screen.page.locator(".data .name").last).to_have_text(MARKUP)
+    expect(screen.page.locator(".data .name").last).to_have_text(f"x₂: {MARKUP}")
     assert screen.page.locator("img").count() == 0
     assert screen.saved("CSV").splitlines()[:2] == [f"year,{MARKUP},label", "2001,1,'=1+1"]
-    assert MARKUP in ElementTree.fromstring(screen.saved("SVG")).itertext()
+    assert f"x₂: {MARKUP}" in ElementTree.fromstring(screen.saved("SVG")).itertext()
     screen.press("Standardise")
-    expect(screen.page.locator(".data .name").first).to_have_text("year, standardised")
+    expect(screen.page.locator(".data .name").first).to_have_text("x₁: year, standardised")
 
 
 def test_a_bad_link_opens_the_usual_scene(show):
     screen = show({"method": "__import__"})
     assert "bad value for method" in screen.text(".notice")
     assert screen.text("h1").startswith("The widest margin")
+    screen.page.get_by_label("Snap to a grid").check()
+    assert screen.text(".notice") == ""
 
 
-def test_ctrl_c_stops_the_server_and_the_page_keeps_its_points(server, show):
-    """It comes last, since it ends the module's server."""
+def test_positions_that_are_passed_are_not_computed(show):
     screen = show(CORNER)
-    server[0].send_signal(signal.SIGINT)
-    assert server[0].wait() == 0
+    screen.page.locator(".data > svg").press("n")
+    screen.settled().page.evaluate(
+        """() => {
+          const send = WebSocket.prototype.send;
+          window.asked = [];
+          WebSocket.prototype.send = function (text) {
+            asked.push(JSON.parse(text).scene.points[0][0]);
+            send.call(this, text);
+          };
+          for (let i = 0; i < 10; i++)
+            document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowLeft" }));
+        }"""
+    )
+    assert screen.settled().page.evaluate("asked") == [-0.1, -1]
+
+
+def test_words_fit_and_the_pictures_hold_still_on_any_screen(show):
+    screen = show(THREE | {"method": "lms", "b": 1, "max_epochs": 1})  # which has the longest advice
+    page = screen.page
+    cut = "all => all.filter((e) => e.scrollHeight > e.clientHeight).map((e) => e.textContent)"
+    for width, height in (390, 844), (1024, 650), (1366, 768):
+        page.set_viewport_size({"width": width, "height": height})
+        assert screen.settled().page.locator(".lines, .working, .legend").evaluate_all(cut) == []
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        page.locator(".weights .border").scroll_into_view_if_needed()
+        page.mouse.click(*(before := screen.pixel([0.3, 0.5], chart="weights")))
+        assert screen.text("h1").startswith("Your own weights")
+        assert screen.pixel([0.3, 0.5], chart="weights") == before
+        screen.press("Back to the result")
+
+
+def test_ctrl_c_stops_the_server_and_the_page_keeps_its_points(play, visit):
+    with play() as (process, address):
+        screen = visit(f"{address}#{quote(json.dumps({'points': [[2, 0, 1]]}))}").settled()
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 0
     expect(screen.page.locator(".notice")).to_contain_text("The server has stopped")
-    assert points(screen) == [[0, 0, -1], [2, 0, 1], [0, 2, 1]]
+    assert points(screen) == [[2, 0, 1]]

@@ -7,7 +7,7 @@ from typing import Any
 
 from toolkit.play.frame import draw
 from toolkit.play.scene import DEGREES, MOST_POINTS, Scene
-from toolkit.play.sources import clouds
+from toolkit.play.sources import EXAMPLES, clouds
 from toolkit.runtime.shapes import FEW_ROWS
 
 QUIET_SECONDS = 0.4
@@ -17,15 +17,16 @@ _SIZES = [*(rows for rows in FEW_ROWS if rows < MOST_POINTS), MOST_POINTS]
 """One for each shape that data are padded to."""
 _RUNS: list[dict[str, Any]] = [{"method": name} for name in ("perceptron", "relaxation", "lms", "logistic")]
 _FITS: list[dict[str, Any]] = [{}, {"C": 1}, {"C": 1, "kernel": "rbf"}, {"C": 1, "kernel": "poly"}]
-LIKELY: list[tuple[int, dict[str, Any]]] = [
-    *((_SIZES[0], options) for options in _FITS + _RUNS),
-    *((size, options) for size in _SIZES[1:] for options in _FITS),
-    *((_SIZES[0], options | {"batch": True}) for options in _RUNS[:3]),
-    *((size, {"C": 1, "kernel": "poly", "degree": degree}) for size in _SIZES for degree in DEGREES[1:]),
-    *((_SIZES[0], options | {"quadratic": True}) for options in _FITS[:2] + _RUNS),
-    *((size, {"kernel": kernel}) for size in _SIZES for kernel in ("rbf", "poly")),
+_SMALL, *_LARGER = (clouds(size) for size in _SIZES)
+LIKELY: list[dict[str, Any]] = [
+    *(points | options for points in (EXAMPLES["Two clouds"](), _SMALL) for options in _RUNS + _FITS),
+    *(points | options for points in _LARGER for options in _FITS + _RUNS),
+    *(_SMALL | options | {"batch": True} for options in _RUNS[:3]),
+    *(points | _FITS[-1] | {"degree": degree} for points in (_SMALL, *_LARGER) for degree in DEGREES[1:]),
+    *(_SMALL | options | {"quadratic": True} for options in _FITS[:2] + _RUNS),
+    *(points | {"kernel": kernel} for points in (_SMALL, *_LARGER) for kernel in ("rbf", "poly")),
 ]
-"""Numbers of points and options, the likeliest first."""
+"""The fields of scenes, the likeliest first. Points that a line separates need some code of their own."""
 
 
 class Compiler:
@@ -41,13 +42,13 @@ class Compiler:
             self._thread.start()
 
     def _work(self) -> None:
-        for size, options in LIKELY:
+        for fields in LIKELY:
             while time.monotonic() < self._asked + QUIET_SECONDS:
                 time.sleep(QUIET_SECONDS / 4)
             if not threading.main_thread().is_alive():  # Python is waiting to exit
                 return
             with suppress(Exception):  # the user will hear of it if they ask for this scene
-                draw(Scene(**clouds(size), **options))
+                draw(Scene(**fields))
             self.left -= 1
 
 

@@ -8,7 +8,7 @@ import toolkit as tk
 from toolkit.criteria import Criterion
 from toolkit.play import data_space, weight_space, words
 from toolkit.play.scene import LARGEST, METHODS, Scene
-from toolkit.play.training import name_of, train
+from toolkit.play.training import name_of, train, witness
 from toolkit.play.window import Drawing, Window, path
 from toolkit.results import Status
 
@@ -19,18 +19,22 @@ DRAWABLE = LARGEST**0.5
 SEEKS_SEPARATOR = ("perceptron", "relaxation")
 
 
+def _unfinished(headline: str, advice: str) -> Drawing:
+    """Words on weights that are not the result."""
+    return {"status": None, "headline": headline, "advice": advice}
+
+
 def message(headline: str, advice: str) -> Drawing:
     """A frame with nothing but words."""
-    return {"status": None, "headline": headline, "advice": advice, "data": {}}
+    return _unfinished(headline, advice) | {"data": {}}
 
 
 def draw(scene: Scene, own: Criterion | None = None) -> Drawing:
     """`own` is the criterion that the method "own" descends."""
     if not scene.points:
         return message("No points yet", "Click in data space to add some, or choose an example.")
-    if len(sides := {int(side) for *_, side in scene.points}) == 1:
-        missing = scene.classes[1 - sides.pop()]
-        return message("Only one class so far", f"Add a point of class {missing}, or relabel one.")
+    if np.ptp(scene.signs) == 0:
+        return message("Only one class so far", "Choose the other under “Class to add”, or relabel a point.")
     try:
         return _Frame(scene, own).drawing()
     except ValueError as error:
@@ -40,21 +44,21 @@ def draw(scene: Scene, own: Criterion | None = None) -> Drawing:
 class _Frame:
     def __init__(self, scene: Scene, own: Criterion | None) -> None:
         self.scene, self.own, self.result = scene, own, train(scene, own)
-        self.X, self.signs, self.is_run = (
-            scene.features(scene.X),
-            scene.signs,
-            isinstance(self.result, tk.Run),
-        )
+        self.X, self.signs = scene.features(scene.X), scene.signs
+        self.is_run = isinstance(self.result, tk.Run)
         method = METHODS[scene.method]
         self.criterion: Any = method.criterion or own
         self.loss: dict[str, Any] = {"b": scene.b if "b" in scene.options else method.b}
+        self.loss_name = f"{name_of(self.criterion).replace('_', ' ')} loss" if self.is_run else "hinge loss"
+        self.factor = 1.0
         if "penalty" in scene.options:
             self.loss["penalty"] = scene.penalty
-        elif not self.is_run and scene.C is not None:  # the SVM's objective, divided by C
-            self.loss["penalty"] = 1 / (len(self.X) * scene.C)
+        elif not self.is_run and scene.C is not None:  # the SVM's objective is C times a penalised hinge loss
+            self.loss["penalty"], self.factor = 1 / (len(self.X) * scene.C), scene.C
+            self.loss_name = "objective"
         self.witness = self.result.witness
         if scene.method in SEEKS_SEPARATOR and self.result.errors and self.result.status != Status.DIVERGED:
-            self.witness = tk.separable(self.X, self.signs, offset=scene.offset).witness
+            self.witness = witness(scene)
         self.path = self._path()
         self.last = len(self.path) - 1
         self.index = self.last if scene.step is None else min(scene.step, self.last)
@@ -65,12 +69,13 @@ class _Frame:
     def _path(self) -> np.ndarray:
         """An SVM has only its result, and a kernel's is a stand-in."""
         if self.is_run:
-            return self.result.path[np.logical_and.accumulate(abs(self.result.path).max(1) < DRAWABLE)]
+            path = self.result.path
+            return path[np.logical_and.accumulate(abs(path).max(1) < DRAWABLE)]
         return np.r_[self.result.offset, self.result.weights if self.scene.has_weights else []][None]
 
     def drawing(self) -> Drawing:
         scene, result = self.scene, self.result
-        headline, advice = words.verdict(scene, result, self.witness is not None)
+        headline, advice = words.verdict(scene, result, self.witness)
         frame: Drawing = message(headline, advice) | {"status": str(result.status)}
         if self.witness is not None and self.at_end:
             frame["data"] = data_space.witness(scene, self.witness)
@@ -84,63 +89,45 @@ class _Frame:
         wrong = np.flatnonzero(scores <= 0).tolist()
         frame["data"] |= data_space.regions(scene, shown, self.loss["b"]) | {"wrong": wrong}
         frame["equation"] = words.formula(scene, self.a)
-        frame["readouts"] = [f"score {words.number(score)}" for score in scores]
+        frame["readouts"] = [f"score {words.number(score)}" for score in scores.tolist()]
         if self.by_hand:
             (value,) = self._values(self.a[None])
-            advice = f"The criterion is {words.number(value)} here."
-            frame |= {
-                "status": None,
-                "headline": f"Your own weights: {words.mistakes(len(wrong))}",
-                "advice": advice,
-            }
+            advice = f"The {self.loss_name} is {words.number(value)} here."
+            frame |= _unfinished(f"Your own weights: {words.mistakes(len(wrong))}", advice)
         elif not self.is_run:
             frame["data"]["alpha"] = (result.alpha / (result.alpha.max() or 1)).tolist()
-            frame["readouts"] = [
-                f"{s}, α = {words.number(a)}" for s, a in zip(frame["readouts"], result.alpha)
-            ]
+            for row in result.support:
+                frame["readouts"][row] += f", α = {words.number(result.alpha[row])}"
             if not scene.has_weights:
                 frame["multipliers"] = weight_space.multipliers(result, scores)
         elif self.index < self.last:
-            count, total = result.steps[self.index], result.corrections
-            now = f"Step {count:,} of {total:,}: {words.mistakes(len(wrong))}"
-            frame |= {
-                "status": None,
-                "headline": now,
-                "advice": f"At the end: {headline[0].lower()}{headline[1:]}.",
-            }
+            now = f"Step {result.steps[self.index]:,} of {result.corrections:,}: {words.mistakes(len(wrong))}"
+            frame |= _unfinished(now, f"At the end: {headline[0].lower()}{headline[1:]}.")
         return frame
 
     def _values(self, weights: np.ndarray) -> np.ndarray:
-        return tk.evaluate(self.criterion, weights, self.X, self.signs, offset=self.scene.offset, **self.loss)
+        options = self.loss | {"offset": self.scene.offset}
+        return self.factor * tk.evaluate(self.criterion, weights, self.X, self.signs, **options)
 
     def _weights(self) -> Drawing:
         scene, trail = self.scene, self.path[: self.index + 1]
         framed = trail if self.result.status == Status.DIVERGED else self.path
-        drawing = weight_space.plane(
-            scene, self.criterion, self.loss, self.a, framed, trail[: len(trail) * self.is_run]
-        )
-        held = f"the offset at {words.number(self.a[0] * (abs(self.a[0]) > words.NOISE))}"
-        held = "the other weights held" if scene.is_quadratic else held
+        trail = trail if self.is_run else trail[:0]
+        left, right, bottom, top = scene.view
         widest = not self.is_run and scene.C is None and self.witness is None
-        svm = "hinge loss" if scene.C is None else "objective"
-        return drawing | {
-            "loss": f"{name_of(self.criterion).replace('_', ' ')} loss" if self.is_run else svm,
-            "slice": f"a slice, with {held}"
-            if scene.offset or scene.is_quadratic
-            else "all of it, with no offset",
+        return weight_space.plane(scene, self.criterion, self.loss, self.a, framed, trail) | {
+            "loss": self.loss_name,
+            "slice": words.held(scene, self.a),
             "target": words.number(self.loss["b"]),
             "shortest": widest and scene.is_straight and not self.by_hand,
+            "far": not (left < 0 < right and bottom < 0 < top),
         }
 
     def _run(self, data: Drawing) -> Drawing:
         """The timeline and the working. It adds the last step's marks to `data`."""
         scene, run, index = self.scene, self.result, self.index
         if scene.step is None or self.by_hand:
-            final = words.vector(self.path[index, int(not scene.offset) :])
-            lines = [
-                f"The path {'ends' if index == self.last else 'is'} at a = {final}.",
-                words.notation(scene),
-            ]
+            lines = words.weights(scene, "Your weights are" if self.by_hand else "The path ends at", self.a)
         else:
             lines, data["corrected"] = words.step(scene, run, index)
             if index:
@@ -151,7 +138,7 @@ class _Frame:
             from toolkit.plot.learning import novikoff_bound  # matplotlib would delay the first picture
 
             bound = novikoff_bound(run)
-        timeline = {"index": index, "last": self.last, "rule": words.rule(scene, self.own), "bound": bound}
+        timeline = {"last": self.last, "rule": words.rule(scene, self.own), "bound": bound}
         return {"working": lines, "run": timeline | self._curve()}
 
     def _curve(self) -> Drawing:

@@ -72,6 +72,8 @@ class Scene:
     """(offset, weights) to show in place of either."""
     reach: float | None = None
     """How far weight space extended in the last frame. It stays while it suits, to hold the picture still."""
+    witnesses: Sequence[int] = ()
+    """The rows of the last frame's witness. They stay while they still give one, for the same reason."""
 
     @cached_property
     def X(self) -> np.ndarray:
@@ -148,6 +150,7 @@ _CHECKS: dict[str, Check] = {
     "kernel": lambda name: _text(name) and name in KERNELS,
     "max_epochs": _whole(range(1, MOST_PASSES + 1)),
     "degree": _whole(DEGREES),
+    "witnesses": _list(_whole(range(MOST_POINTS)), range(MOST_POINTS + 1)),
     "step": _optional(_whole(range(2**31))),
     **dict.fromkeys(["b", "penalty"], _number),
     **dict.fromkeys(["rate", "C", "gamma", "reach"], _optional(_number)),

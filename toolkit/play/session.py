@@ -63,7 +63,7 @@ class Session:
             case {"ask": "code", "scene": scene}:
                 return training.code(self.check(scene), self.criterion)
             case {"ask": "explain", "scene": scene}:
-                return self._explanation(self.check(scene))
+                return str(tk.explain(training.train(self.check(scene), self.criterion)))
         raise ValueError("The playground has no answer to that.")
 
     def check(self, given: Any) -> Scene:
@@ -73,9 +73,6 @@ class Session:
                 "That scene needs a criterion, which only tk.playground(criterion=...) can give."
             )
         return scene
-
-    def _explanation(self, scene: Scene) -> str:
-        return str(tk.explain(training.train(scene, self.criterion)))
 
     def _menu(self) -> dict[str, Any]:
         methods = {name: {"title": m.title, "b": m.b, "options": m.options} for name, m in METHODS.items()}

@@ -64,8 +64,8 @@ def _pair(positive: int, negative: int) -> dict[str, Any]:
     return placed(*datasets.pair(positive, negative), (f"ω{negative}", f"ω{positive}"))
 
 
-_POSITIVE = [[0.5, 2], [2.5, 0.5], [2, 3], [3.5, 2], [0, 3.6], [4, 0.4]]
-_NEGATIVE = [[-0.5, -1], [-3, -0.2], [-2, -2], [1, -3], [-3.5, -2.6], [-1, -3.4]]
+_POSITIVE = [[0.5, 2], [2.5, 0.5], [2, 3], [3.5, 2], [-1.5, 3.8], [4, -0.4]]
+_NEGATIVE = [[-0.5, -1], [-3.5, 1], [-2, -2], [2, -3.2], [-3.5, -2.6], [-1, -3.4]]
 EXAMPLES: dict[str, Callable[[], dict[str, Any]]] = {
     "Two clouds": partial(placed, _POSITIVE + _NEGATIVE, np.repeat([1, -1], 6)),
     "Overlapping clouds": partial(clouds, 60),
@@ -93,7 +93,7 @@ class Source:
         if X.shape[1] < 2:
             raise ValueError("The playground shows a plane, so it needs at least two columns of features.")
         labels, classes = check_classes(labels, len(X))
-        return cls(X, labels.copy(), names or [f"x{i + 1}" for i in range(X.shape[1])], classes)
+        return cls(X, labels.copy(), names or [f"column {i + 1}" for i in range(X.shape[1])], classes)
 
     def chosen(self, columns: Sequence[int], classes: Sequence[int]) -> tuple[dict[str, Any], str]:
         """The fields of a scene, for two columns and the classes (negative, positive), and a note."""
@@ -104,13 +104,7 @@ class Source:
             first = int(np.clip(round(MOST_POINTS * len(groups[0]) / total), 1, MOST_POINTS - 1))
             shuffled = np.random.default_rng(0).permutation
             groups = [shuffled(groups[0])[:first], shuffled(groups[1])[: MOST_POINTS - first]]
-            note = (
-                f"This is a random sample of {MOST_POINTS} of the {total:,} rows, the most that can be shown."
-            )
+            note = f"This is a random sample: {MOST_POINTS} of the {total:,} rows."
         rows = np.sort(np.concatenate(groups))
         names = [self.names[across], self.names[up]]
-        fields = placed(self.X[rows][:, [across, up]], self.labels[rows] == pair[1], pair, names)
-        left, right, bottom, top = fields["view"]
-        if not (left < 0 < right and bottom < 0 < top):
-            note += " The points are far from 0, so weight space is clearer after “Standardise”."
-        return fields, note.strip()
+        return placed(self.X[rows][:, [across, up]], self.labels[rows] == pair[1], pair, names), note

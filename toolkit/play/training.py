@@ -1,7 +1,10 @@
 """The call that a scene stands for: made, and written out as Python."""
 
 import textwrap
+from functools import lru_cache
 from typing import Any
+
+import numpy as np
 
 import toolkit as tk
 from toolkit.criteria import Criterion
@@ -21,6 +24,24 @@ def train(scene: Scene, own: Criterion | None = None) -> Any:
     data = scene.features(scene.X), scene.labels
     arguments = (own, *data) if scene.method == "own" else data
     return function(*arguments, positive=scene.classes[1], **keywords(scene))
+
+
+def witness(scene: Scene) -> np.ndarray | None:
+    """Weights on the rows that prove that they cannot be separated, or None."""
+    everything = list(range(len(scene.points)))
+    for rows in [row for row in everything if row in scene.witnesses], everything:
+        points = tuple(tuple(scene.points[row]) for row in rows)
+        found = _witness(Scene(points, quadratic=scene.quadratic, offset=scene.offset))
+        if found is not None:
+            return np.bincount(rows, found, len(everything))
+    return None
+
+
+@lru_cache
+def _witness(scene: Scene) -> np.ndarray | None:
+    if len(set(scene.signs)) < 2:
+        return None
+    return tk.separable(scene.features(scene.X), scene.signs, offset=scene.offset).witness
 
 
 def name_of(criterion: Criterion | None) -> str:

@@ -8,12 +8,12 @@ from toolkit.play.scene import Scene
 from toolkit.play.window import SIDE, Contours, Drawing, Window, path
 from toolkit.solutions import solution_region
 
-CELLS, SHADES = 44, 9
+CELLS, SHADES = 36, 9
 ROOM = 1.8
 """A new view extends this many times as far as the weights."""
 SUITABLE = (1.1, 4)
 """The old one stays while that ratio is within these."""
-MOST_STEPS = 60
+MOST_STEPS = 30
 """Of a longer path, so many of the latest are drawn, and as many of the rest. More would be a scribble."""
 
 
@@ -66,7 +66,8 @@ def plane(
 
 def multipliers(fit: tk.Fit, scores: np.ndarray) -> Drawing:
     """Each row's α against its score, which shows the KKT conditions."""
-    low, high, top = min(scores.min(), 0), max(scores.max(), 2), fit.alpha.max() or 1
+    low, high = min(np.floor(scores.min()), 0), max(np.ceil(scores.max()), 2)  # whole, so that it holds still
+    top = fit.alpha.max() or 1
     room = (high - low) / 12
     window = Window([low - room, high + room, -top / 12, top * 1.15])
     margin, cap = window.place([1, top if np.isinf(fit.C) else min(fit.C, 2 * top)])

@@ -1,7 +1,5 @@
 """What the playground says. Points are counted from 1, as in `tk.explain`."""
 
-import re
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -30,7 +28,7 @@ CONTROLS = {
 
 
 def number(value: float) -> str:
-    return f"{value + 0.0:.{DIGITS}g}".replace("-", "−")
+    return f"{'−' * bool(value < 0)}{abs(value):.{DIGITS}g}"
 
 
 def _cleaned(values: np.ndarray) -> np.ndarray:
@@ -41,21 +39,36 @@ def vector(values: np.ndarray) -> str:
     return f"({', '.join(map(number, _cleaned(values)))})"
 
 
+def _variables(scene: Scene) -> list[str]:
+    plain = list(Scene.names)
+    return datasets.quadratic_names(plain) if scene.is_quadratic else plain
+
+
 def formula(scene: Scene, a: np.ndarray) -> str:
     if not scene.has_weights:
         return f"g(x) = {number(a[0])} + Σ αᵢ zᵢ k(xᵢ, x)"
-    names = [name if len(name) < 3 else f"[{name}]" for name in scene.names]
-    offset, *weights = a if scene.names != list(Scene.names) else _cleaned(a)  # other units may be far apart
-    names = datasets.quadratic_names(names) if scene.is_quadratic else names
-    return f"g(x) = {equation(offset, weights, names, DIGITS)}"
+    offset, *w = _cleaned(a) if tuple(scene.names) == Scene.names else a  # other units may be far apart
+    return f"g(x) = {equation(offset, w, _variables(scene), DIGITS)}"
+
+
+def held(scene: Scene, a: np.ndarray) -> str:
+    """Which part of weight space is shown."""
+    if scene.is_quadratic:
+        return "a slice, with the other weights held"
+    if not scene.offset:
+        return "all of it, with no offset"
+    return f"a slice, with the offset at {number(a[0] * (abs(a[0]) > NOISE))}"
 
 
 def mistakes(count: int) -> str:
     return f"{counted(count, 'point')} misclassified" if count else "no point misclassified"
 
 
-def _inseparable(scene: Scene) -> tuple[str, str]:
+def _inseparable(scene: Scene, rows: np.ndarray) -> tuple[str, str]:
     remedy = "Lower C to allow a soft margin." if scene.method == "svm" else "So this rule can never finish."
+    if len(rows) == 2 and scene.signs[rows].sum() == 0 and np.array_equal(*scene.X[rows]):
+        reason = f"Points {rows[0] + 1} and {rows[1] + 1} are in the same place, but in different classes."
+        return "Nothing can separate the classes", f"{reason} Move one, or relabel it."
     if not scene.is_straight:
         reason = "In feature space, the marked points of each class have the same weighted mean."
         return "No such boundary separates the classes", f"{reason} {remedy}"
@@ -66,10 +79,10 @@ def _inseparable(scene: Scene) -> tuple[str, str]:
     return "No line separates the classes", f"{reason} {remedy}"
 
 
-def verdict(scene: Scene, result: Any, inseparable: bool) -> tuple[str, str]:
+def verdict(scene: Scene, result: Any, witness: np.ndarray | None) -> tuple[str, str]:
     """A headline, and the advice."""
-    if inseparable:
-        return _inseparable(scene)
+    if witness is not None:
+        return _inseparable(scene, np.flatnonzero(witness))
     if result.status == Status.CONVERGED and isinstance(result, tk.Fit):
         headline = f"The {'widest' if scene.C is None else 'soft'} margin is {number(result.margin)}"
         return headline, f"{counted(len(result.support), 'support vector')}, and {mistakes(result.errors)}."
@@ -95,9 +108,14 @@ def problem(scene: Scene, fit: tk.Fit) -> list[str]:
     return [*lines, found + ("." if scene.has_weights else f", for the {fit.kernel}.")]
 
 
-def notation(scene: Scene) -> str:
-    a, y = ("(offset, w)", "(1, x)") if scene.offset else ("w", "x")
-    return f"Here a = {a}. A point’s pattern is y = ±{y}, signed by its class, and its score is s = a·y."
+def weights(scene: Scene, lead: str, a: np.ndarray) -> list[str]:
+    """Weights that no step is shown for, and what the letters mean."""
+    named = f"(offset, w) = {vector(a)}" if scene.offset else f"w = {vector(a[1:])}"
+    y = ", ".join(["1"] * scene.offset + _variables(scene))
+    return [
+        f"{lead} a = {named}.",
+        f"A point of class z = ±1 has the pattern y = z({y}), and scores s = a·y.",
+    ]
 
 
 def rule(scene: Scene, own: Criterion | None) -> str:
@@ -109,30 +127,29 @@ def rule(scene: Scene, own: Criterion | None) -> str:
 @lru_cache
 def _explained_rule(method: str, b: float, batch: bool, penalised: bool, own: Criterion | None) -> str:
     """As `tk.explain` reads it from the criterion, on the smallest of runs."""
+    from toolkit.explanations.procedure import rule_of  # sympy would delay the first picture
+
     points = [[1, 0, 1], [0, 1, 0]]
-    scene = replace(Scene(points, method=method, b=b, batch=batch), max_epochs=1, penalty=float(penalised))
+    scene = Scene(points, method=method, b=b, batch=batch, max_epochs=1, penalty=float(penalised))
     try:
-        text = " ".join(str(tk.explain(train(scene, own))).split())
+        return rule_of(train(scene, own))
     except ValueError:  # sympy cannot follow every function
-        text = ""
-    found = re.search(r"sets (.*? ← .*?) where (.*?)\. ", text)
-    return f"{found[1].replace(' w₀ ←', ' and w₀ ←')}, where {found[2]}" if found else "a ← a − η ∇J(a)"
+        return "a ← a − η ∇J(a)"
 
 
 def step(scene: Scene, run: tk.Run, index: int) -> tuple[list[str], int | None]:
     """A row of the path with its numbers, and the point that was corrected."""
-    first = int(not scene.offset)
-    after = run.path[index, first:]  # type: ignore[index]
+    path, first = np.asarray(run.path), int(not scene.offset)
     if index == 0:
-        return [f"Start at a = {vector(after)}.", notation(scene)], None
+        return weights(scene, "Start at", path[0]), None
     table = run.table()
     count, epoch, row, score, rate, *_ = table.rows[index]
-    before = run.path[index - 1, first:]  # type: ignore[index]
+    before, after = path[index - 1 : index + 1, first:]
     change = f"a = {vector(before)} + {vector(after - before)} = {vector(after)}"
     if count - table.rows[index - 1][0] > 1:
         change = f"a = {vector(after)}. {table.note}"
-    numbers = f"s = {number(score)} and η = {number(rate)}"
+    numbers = f"s = {number(score)}, and the rate is η = {number(rate)}"
     if row is None:
         return [f"Step {count:,} uses all the points. The lowest score is {numbers}.", change], None
     pattern = scene.signs[row] * np.r_[1, scene.features(scene.X)[row]][first:]
-    return [f"Point {row + 1}, in pass {epoch}: y = {vector(pattern)}, {numbers}.", change], row
+    return [f"Point {row + 1}, in pass {epoch}: y = {vector(pattern)} scores {numbers}.", change], row

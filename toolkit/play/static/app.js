@@ -1,5 +1,6 @@
 // Puts the page together. It only draws: every number comes from Python.
 
+import { CROWD } from "./chart.js";
 import { controls } from "./controls.js";
 import { dataSpace } from "./data-space.js";
 import { assign, button, html, write } from "./dom.js";
@@ -9,14 +10,14 @@ import { messageOf, Store } from "./store.js";
 import { timeline } from "./timeline.js";
 import { weightSpace } from "./weight-space.js";
 
-const HINT = "Drag a point, or click to add one. Then try dragging w in weight space.";
-const STOPPED = "The server has stopped. Your points are kept: save them as CSV, or run toolkit play again.";
+const STOPPED =
+  "The server has stopped. Your points are kept: save them as CSV, or run “toolkit play” again.";
 
 /** The one thing most worth saying about the page itself. @type {(store: Store) => string} */
-function notice({ python, note, past }) {
+function notice({ python, note }) {
   if (!python.up) return STOPPED;
   if (python.slow) return "Python is busy, most likely compiling. You can keep going.";
-  return note || (past.length ? "" : HINT);
+  return note;
 }
 
 /** The scheme is the button's or the notebook's, or else the system's. @type {(root: Element) => boolean} */
@@ -127,6 +128,7 @@ export async function mount(parent, transport, home, link) {
     for (const part of [buttons, ...parts]) part.render();
     assign(root, {
       "aria-busy": String(store.drawn !== store.scene),
+      "data-crowded": store.scene.points.length > CROWD,
       "data-stale": python.slow || !python.up,
     });
   });

@@ -3,11 +3,18 @@
 import { assign, fill, html, svg, write } from "./dom.js";
 
 export const SIDE = 1000;
+/** The square with its labels: left, top, width and height. */
+export const BOX = [-125, -8, 1145, 1112];
 /** How near the pointer must come to a mark. */
 export const NEAR = 32;
+const FINGER = 2 * NEAR;
 const MOST_TICKS = 7;
 
 /** @typedef {[kind: string, path: Path | false | undefined]} Shape */
+/** @typedef {[kind: string, text: string, place: Place]} Letter */
+
+/** A tip at the foot of a picture. @type {(text: string | false) => Letter} */
+export const hint = (text) => ["readout hint", text || "", [SIDE / 2, SIDE - 36]];
 
 /** @type {(place: Place, radius: number) => Path} */
 export const circle = ([x, y], r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0Z`;
@@ -21,18 +28,11 @@ const square = ([x, y], r) => `M${x - r} ${y - r}h${2 * r}v${2 * r}h${-2 * r}Z`;
 /** A class has a shape as well as a colour. @type {(place: Place, side: number, radius: number) => Path} */
 export const mark = (place, side, r) => (side ? circle(place, r) : square(place, r - 1));
 
-/** @type {(count: number) => number} */
-export const markRadius = (count) => (count > 100 ? 10 : count > 40 ? 13 : 17);
+/** More points than the first are drawn smaller, and than the second, plainer too. */
+export const [MANY, CROWD] = [40, 100];
 
-/**
- * One shape for each class, since hundreds of elements would slow the dragging.
- * @type {(kind: string, places: Place[], points: Point[], keep: (index: number) => boolean) => Shape[]}
- */
-export const marks = (kind, places, points, keep) =>
-  [0, 1].map((side) => {
-    const own = places.filter((_, index) => points[index][2] === side && keep(index));
-    return [`${kind} side${side}`, own.map((place) => mark(place, side, markRadius(places.length))).join("")];
-  });
+/** @type {(count: number) => number} */
+export const markRadius = (count) => (count > CROWD ? 10 : count > MANY ? 13 : 17);
 
 /** The place at a distance and an angle from another. @type {(from: Place | Line, distance: number, degrees: number) => Place} */
 export function toward([x, y], distance, degrees) {
@@ -107,7 +107,7 @@ export class Chart {
   #border = svg("rect", { class: "border", width: SIDE, height: SIDE });
   picture = svg(
     "svg",
-    { viewBox: "-125 -8 1145 1112", tabindex: 0, role: "application" },
+    { viewBox: BOX.join(" "), tabindex: 0, role: "application" },
     this.#plot,
     this.#border,
     this.#labels,
@@ -166,10 +166,10 @@ export class Chart {
   }
 
   /**
-   * @param {Shape[]} shapes From back to front.
-   * @param {[kind: string, text: string, place: Place][]} letters
+   * @param {Shape[]} shapes From back to front. Many small ones are painted faster than one that joins them.
+   * @param {Letter[]} letters
    */
-  draw(shapes, letters = []) {
+  draw(shapes, letters) {
     fill(
       this.#shapes,
       "path",
@@ -202,7 +202,7 @@ export class Chart {
 
   /**
    * @param {(place: Place | null) => void} hover
-   * @param {(place: Place) => ((place: Place) => void) | undefined} press Gives what to do as it is dragged.
+   * @param {(place: Place, near: number) => ((place: Place) => void) | undefined} press Gives what to do as it is dragged.
    */
   onPointer(hover, press) {
     /** @type {((place: Place) => void) | undefined} */
@@ -213,7 +213,7 @@ export class Chart {
       const place = this.locate(event);
       if (event.button || !event.isPrimary || String(inside(place)) !== String(place)) return;
       this.picture.setPointerCapture(event.pointerId);
-      drag = press(place);
+      drag = press(place, event.pointerType === "touch" ? FINGER : NEAR);
     });
     this.picture.addEventListener("pointermove", (event) => {
       if (!event.isPrimary) return;

@@ -1,6 +1,6 @@
 // The side panel: the points, the method, and those of its options that apply.
 
-import { assign, button, className, html, shown, write } from "./dom.js";
+import { assign, button, className, html, shown, whenChanged, write } from "./dom.js";
 import { relabel, remove, setSnap } from "./points.js";
 import { AFRESH } from "./store.js";
 
@@ -102,7 +102,7 @@ function ownData(store, own) {
     chooser("Positive", "classes", 1),
     chooser("Negative", "classes", 0),
   ];
-  return [html("div", { class: "pairs" }, ...choosers.map(([element]) => element)), load];
+  return [html("div", { class: "fields" }, ...choosers.map(([element]) => element)), load];
 }
 
 /** @type {(store: Store) => Part} */
@@ -143,7 +143,7 @@ function pointControls(store) {
   });
   const pens = html(
     "div",
-    { class: "pairs field", role: "group", "aria-label": "Class to add" },
+    { class: "pairs", role: "group", "aria-label": "Class to add" },
     html("span", {}, "Class to add"),
     ...sides.map(({ element }) => element),
   );
@@ -155,6 +155,7 @@ function pointControls(store) {
       for (const { side, element } of sides) {
         assign(element, {
           text: className(store.scene, side),
+          title: className(store.scene, side),
           "aria-pressed": String(side === store.side),
         });
       }
@@ -162,7 +163,7 @@ function pointControls(store) {
         assign(edit, { disabled: store.selected === null, title: "Click a point to select it" });
       undo.disabled = !store.past.length;
       redo.disabled = !store.future.length;
-      standardise.hidden = !own || !store.scene.points.length;
+      standardise.disabled = !store.scene.points.length;
       snap.render();
     },
   );
@@ -223,9 +224,25 @@ function methodControls(store) {
 export function controls(store) {
   const parts = [pointControls(store), methodControls(store)];
   const progress = html("p", { class: "progress" });
-  return part(html("aside", {}, ...parts.map(({ element }) => element), progress), () => {
+  // Dragging a point changes none of these.
+  const inputs = () => [
+    ...Object.values({ ...store.scene, points: store.scene.points.length }),
+    ...[
+      store.side,
+      store.selected,
+      store.snap,
+      store.past.length,
+      store.future.length,
+      store.python.compiling,
+    ],
+  ];
+  function render() {
     const { compiling } = store.python;
     write(progress, compiling ? `Compiling ahead: ${compiling} to go` : "");
     for (const each of parts) each.render();
-  });
+  }
+  return part(
+    html("aside", {}, ...parts.map(({ element }) => element), progress),
+    whenChanged(inputs, render),
+  );
 }

@@ -6,10 +6,11 @@ import {
   circle,
   diamond,
   fromPlace,
+  hint,
   mark,
   markRadius,
-  marks,
   multiples,
+  NEAR,
   nearest,
   SIDE,
   star,
@@ -19,11 +20,15 @@ import {
 import { assign, className, shown } from "./dom.js";
 import { add, gridSteps, moved, relabel, remove } from "./points.js";
 
+/** @import {Shape} from "./chart.js" */
+
+const HINT = "Drag a point, or click to add one";
 const KEYS =
   "N and P select the next and previous point, arrows move it, R relabels it, Delete removes it, and A adds one.";
 /** A press that moves less is a click. */
 const SLIP = 8;
 const ARROW = 150;
+const AXES = ["x₁", "x₂"];
 
 /** @type {(view: Extent) => Path} */
 function grid(view) {
@@ -37,13 +42,16 @@ function grid(view) {
 function listen(store, chart) {
   const at = (/** @type {Place} */ place) => fromPlace(store.scene.view, place);
   const placeOf = (/** @type {Point} */ point) => toPlace(store.scene.view, point);
-  const under = (/** @type {Place} */ [x, y]) =>
-    nearest(store.scene.points.map(placeOf).map(([px, py]) => Math.hypot(px - x, py - y)));
+  const under = (/** @type {Place} */ [x, y], near = NEAR) =>
+    nearest(
+      store.scene.points.map(placeOf).map(([px, py]) => Math.hypot(px - x, py - y)),
+      near,
+    );
 
   chart.onPointer(
     (place) => store.light(place && under(place)),
-    (pressed) => {
-      store.selected = under(pressed);
+    (pressed, near) => {
+      store.selected = under(pressed, near);
       const isNew = store.selected === null;
       if (isNew && !add(store, at(pressed))) return;
       store.lit = store.selected;
@@ -110,7 +118,16 @@ export function dataSpace(store) {
       index !== null && places[index] && circle(places[index], radius);
     const isWrong = new Set(wrong);
     const w = data.arrow;
-    const hasSupport = alpha.some(Boolean);
+    /** @type {Shape[]} */
+    const dots = scene.points.map(([, , side], i) => [
+      `point side${side}${isWrong.has(i) ? " wrong" : ""}`,
+      mark(places[i], side, r),
+    ]);
+    /** @type {Shape[]} */
+    const support = alpha.flatMap((share, i) =>
+      share ? [["support", ring(i, Math.round(r * (1.35 + 1.3 * Math.sqrt(share))))]] : [],
+    );
+    const names = scene.names.map((name, axis) => (name === AXES[axis] ? name : `${AXES[axis]}: ${name}`));
 
     chart.caption("Data space", store.frame.equation ?? "", KEYS);
     assign(chart.picture, { class: lit === null ? "adds" : "grabs" });
@@ -119,7 +136,7 @@ export function dataSpace(store) {
         ["region side0", data.regions?.[0]],
         ["region side1", data.regions?.[1]],
         ["grid", store.snap && grid(scene.view)],
-        ["axis", chart.axes(scene.view, scene.names)],
+        ["axis", chart.axes(scene.view, names)],
         ["hull side0", data.hulls?.[0]],
         ["hull side1", data.hulls?.[1]],
         ["before", data.before],
@@ -129,33 +146,28 @@ export function dataSpace(store) {
         ["vector", w ? arrow([w[0], w[1]], toward(w, ARROW, w[2])) : ""],
         ["glow", ring(lit, r + 24)],
         ["corrected", ring(corrected, r + 18)],
-        [
-          "support",
-          alpha
-            .map((share, i) => (share ? ring(i, Math.round(r * (1.35 + 1.3 * Math.sqrt(share)))) : ""))
-            .join(""),
-        ],
-        ["support witnesses", witnesses.map((i) => diamond(places[i], 2.2 * r)).join("")],
-        ...marks("point", places, scene.points, (i) => !isWrong.has(i)),
-        ...marks("point wrong", places, scene.points, (i) => isWrong.has(i)),
+        ...dots,
+        ...support,
+        ["witnesses", witnesses.map((i) => diamond(places[i], 2.2 * r)).join("")],
         ["selected", ring(selected, r / 3)],
         ["witness", data.witness && star(data.witness, 34)],
       ],
       [
         ["letter", w ? "w" : "", w ? toward(w, ARROW + 32, w[2]) : [0, 0]],
         ["readout", readout(store, lit ?? selected), [SIDE / 2, 32]],
+        hint(!store.past.length && HINT),
       ],
     );
     chart.legend([
       ["point side1", mark([0, 0], 1, 16), className(scene, 1), true],
       ["point side0", mark([0, 0], 0, 16), className(scene, 0), true],
-      ["point wrong", mark([0, 0], 1, 14), "hollow: misclassified", wrong.length],
+      ["point wrong", mark([0, 0], 1, 14), "misclassified", wrong.length],
       ["margins", "M-30 0H30", "margins", data.margins],
-      ["support", circle([0, 0], 20), "support vector, sized by α", hasSupport],
+      ["support", circle([0, 0], 20), "support vector, sized by α", support.length],
       ["corrected", circle([0, 0], 18), "just corrected", corrected !== null],
       ["before", "M-30 0H30", "last boundary", data.before],
       ["witness", star([0, 0], 24), scene.offset ? "in both hulls" : "the origin", data.witness],
-      ["support", diamond([0, 0], 22), "the witness’s points", witnesses.length],
+      ["witnesses", diamond([0, 0], 22), "witness", witnesses.length],
     ]);
   }
   return { element: chart.element, render };

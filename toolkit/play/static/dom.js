@@ -62,6 +62,21 @@ export function fill(group, tag, children) {
 }
 
 /**
+ * Skips a part's drawing while what it depends on stays the same.
+ * @param {() => unknown[]} inputs
+ * @param {() => void} render
+ */
+export function whenChanged(inputs, render) {
+  /** @type {unknown[]} */
+  let seen = [];
+  return () => {
+    const now = inputs();
+    if (now.some((each, index) => each !== seen[index])) render();
+    seen = now;
+  };
+}
+
+/**
  * @param {string} text
  * @param {() => unknown} action
  * @param {Attributes} attributes

@@ -1,11 +1,12 @@
 // Taking it away. None of this needs the server.
 
-import { svg } from "./dom.js";
+import { BOX } from "./chart.js";
+import { assign, svg } from "./dom.js";
 
 const PAINT =
   "fill fill-opacity fill-rule stroke stroke-width stroke-opacity stroke-dasharray stroke-linecap stroke-linejoin";
 const TYPE = "font-family font-size font-style font-weight text-anchor dominant-baseline paint-order";
-const [WIDTH, HEIGHT, HEADING] = [1145, 1112, 80];
+const HEADING = 80;
 
 /** What follows the # in a link. @type {(scene: Scene) => string} */
 export const fragment = (scene) => encodeURIComponent(JSON.stringify(scene)).replaceAll("%2C", ",");
@@ -33,38 +34,26 @@ function styled(original) {
     const names = element.tagName === "text" ? `${PAINT} ${TYPE}` : PAINT;
     for (const name of names.split(" ")) copies[index].setAttribute(name, style.getPropertyValue(name));
   });
+  copy.querySelector(".hint")?.remove();
   return copy;
 }
 
 /** Both pictures, side by side. @param {HTMLElement} root */
 export function picture(root) {
   const { color, backgroundColor } = getComputedStyle(root);
+  const [left, , width, height] = BOX;
+  const type = { fill: color, "font-size": 44, "font-family": "sans-serif" };
   const panels = [...root.querySelectorAll("figure")].flatMap((figure, index) => {
     const panel = styled(/** @type {Element} */ (figure.querySelector(":scope > svg")));
-    for (const [name, value] of Object.entries({
-      x: index * WIDTH,
-      y: HEADING,
-      width: WIDTH,
-      height: HEIGHT,
-    })) {
-      panel.setAttribute(name, String(value));
-    }
     const text = figure.querySelector("h2")?.textContent ?? "";
     return [
-      svg("text", {
-        text,
-        x: index * WIDTH + 125,
-        y: 58,
-        fill: color,
-        "font-size": 44,
-        "font-family": "sans-serif",
-      }),
-      panel,
+      svg("text", { text, x: index * width - left, y: 0.7 * HEADING, ...type }),
+      assign(panel, { x: index * width, y: HEADING, width, height }),
     ];
   });
   const paper = svg("rect", { width: "100%", height: "100%", fill: backgroundColor });
   return new XMLSerializer().serializeToString(
-    svg("svg", { viewBox: `0 0 ${2 * WIDTH} ${HEIGHT + HEADING}` }, paper, ...panels),
+    svg("svg", { viewBox: `0 0 ${2 * width} ${height + HEADING}` }, paper, ...panels),
   );
 }
 

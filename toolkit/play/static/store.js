@@ -1,7 +1,10 @@
 // The scene, its history and its latest frame. Every change goes through here.
 
 const MOST_UNDOS = 200;
+/** How long the points wait for their frame, before they are drawn without it. */
 const PATIENCE_MS = 35;
+/** An older position is not sent before the next screen refresh, which brings a newer one. */
+const FRESH_MS = 6;
 /** What belongs to one set of features, or to one run. */
 export const AFRESH = { start: null, step: null, by_hand: null };
 
@@ -26,6 +29,7 @@ export class Store {
   #asking = false;
   #scheduled = false;
   #impatience = 0;
+  #changed = 0;
 
   /**
    * @param {import("./python.js").Python} python
@@ -64,6 +68,7 @@ export class Store {
     this.#scheduled = true;
     requestAnimationFrame(() => {
       this.#scheduled = false;
+      this.#fetch();
       for (const watcher of this.#watchers) watcher();
     });
   }
@@ -75,7 +80,8 @@ export class Store {
     this.#asking = true;
     try {
       const reach = this.frame.weights?.extent[1] ?? null;
-      this.frame = await this.python.ask("frame", { scene: { ...scene, reach } });
+      const witnesses = this.frame.data.witnesses ?? [];
+      this.frame = await this.python.ask("frame", { scene: { ...scene, reach, witnesses } });
       this.drawn = scene;
     } catch (error) {
       if (this.python.up) {
@@ -84,12 +90,14 @@ export class Store {
       }
     }
     this.#asking = false;
-    this.refresh();
+    this.#draw();
+    if (performance.now() - this.#changed < FRESH_MS) this.#fetch();
   }
 
   /** A change within a gesture. @param {Partial<Scene>} fields */
   set(fields) {
     this.scene = { ...this.scene, ...fields };
+    this.#changed = performance.now();
     if (this.selected !== null && this.selected >= this.scene.points.length) this.selected = null;
     this.refresh();
   }
@@ -98,6 +106,7 @@ export class Store {
   change(fields) {
     this.past = [...this.past.slice(1 - MOST_UNDOS), this.scene];
     this.future = [];
+    this.note = "";
     this.set(fields);
   }
 

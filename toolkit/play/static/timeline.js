@@ -114,14 +114,15 @@ export function timeline(store) {
 
   function render() {
     const { run, working = [] } = store.frame;
-    element.classList.toggle("brief", store.scene.method === "svm");
+    const { method, quadratic } = store.scene;
+    assign(element, { class: method === "svm" ? "brief" : quadratic && "long" });
     for (const part of parts) part.render();
     write(rule, run?.rule ?? "");
     write(first, working[0] ?? "");
     write(second, working[1] ?? "");
-    loss.hidden = !run;
+    loss.hidden = !run || store.scene.by_hand !== null;
     if (!run) return;
-    write(value, `Loss by step: now ${run.value}`);
+    write(value, `Loss at this step: ${run.value}`);
     write(
       bound,
       run.bound

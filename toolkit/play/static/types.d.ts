@@ -31,6 +31,7 @@ interface Scene {
   step: number | null;
   by_hand: number[] | null;
   reach: number | null;
+  witnesses: number[];
 }
 
 /** What there is to choose from. */
@@ -89,10 +90,11 @@ interface Frame {
     target: string;
     /** Whether w is the shortest vector in the region. */
     shortest: boolean;
+    /** Whether the points are so far from 0 that their lines bunch up. */
+    far: boolean;
   };
   multipliers?: { extent: Extent; places: Place[]; guides: Path };
   run?: {
-    index: number;
     last: number;
     rule: string;
     bound: number | null;

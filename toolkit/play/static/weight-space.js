@@ -6,15 +6,17 @@ import {
   circle,
   decade,
   fromPlace,
+  hint,
+  MANY,
+  mark,
   markRadius,
-  marks,
   NEAR,
   nearest,
   rounded,
   SIDE,
   toward,
 } from "./chart.js";
-import { assign } from "./dom.js";
+import { assign, whenChanged } from "./dom.js";
 
 /** @import {Shape} from "./chart.js" */
 
@@ -22,11 +24,16 @@ import { assign } from "./dom.js";
 const ORIGIN = [SIDE / 2, SIDE / 2];
 const LONG = 2 * SIDE;
 const NUDGE = SIDE / 50;
+const HINT = "Drag w to try your own weights";
+const FAR = "The points are far from 0: try “Standardise”";
 const BLOCK = "M-26 -18h52v36h-52Z";
 
 /** @type {(line: Line | null | undefined) => Path} */
-const segment = (line) =>
-  line ? `M${[-90, 90].map((turn) => toward(line, LONG, line[2] + turn).map(Math.round))}` : "";
+function segment(line) {
+  if (!line) return "";
+  const [[x1, y1], [x2, y2]] = [toward(line, LONG, line[2] - 90), toward(line, LONG, line[2] + 90)];
+  return `M${Math.round(x1)} ${Math.round(y1)} ${Math.round(x2)} ${Math.round(y2)}`;
+}
 
 /** The side on which the point's score falls short. @type {(line: Line) => Path} */
 const badSide = (line) => `${segment(line)} ${toward(line, 100 * SIDE, line[2] + 180)}Z`;
@@ -90,9 +97,10 @@ function drawWeights(store, chart, weights) {
   const litSide = `side${points[focus ?? 0]?.[2]}`;
   const matters = (/** @type {number} */ i) =>
     data.alpha?.[i] || data.witnesses?.includes(i) || data.corrected === i;
+  const segments = weights.lines.map(segment);
   const lines = (/** @type {number} */ side, /** @type {(index: number) => unknown} */ keep) =>
-    weights.lines.map((line, i) => (points[i][2] === side && keep(i) ? segment(line) : "")).join("");
-  const thin = points.length > 40 ? "constraint faint" : "constraint";
+    segments.filter((_, i) => points[i][2] === side && keep(i)).join("");
+  const thin = points.length > MANY ? "constraint faint" : "constraint";
   const hasWeights = status !== "NOT_SEPARABLE";
   const length = Math.hypot(at[0] - ORIGIN[0], at[1] - ORIGIN[1]);
   const isRound = weights.shortest && weights.extent[1].toPrecision(6) === weights.extent[3].toPrecision(6);
@@ -122,7 +130,10 @@ function drawWeights(store, chart, weights) {
       ["vector", hasWeights && length > NEAR && arrow(ORIGIN, toward(at, -16, heading))],
       ["handle", hasWeights && circle(at, 17)],
     ],
-    hasWeights ? [["letter", "w", toward(at, 52, heading)]] : [],
+    [
+      ["letter", hasWeights ? "w" : "", toward(at, 52, heading)],
+      hint(weights.far ? FAR : hasWeights && !store.past.length && HINT),
+    ],
   );
   chart.legend([
     ["shade sample", BLOCK, `higher ${weights.loss}`, true],
@@ -138,6 +149,8 @@ function drawMultipliers(store, chart, multipliers) {
   const { points, kernel, method, C } = store.drawn ?? store.scene;
   const places = multipliers?.places ?? [];
   const r = markRadius(places.length);
+  /** @type {Shape[]} */
+  const dots = places.map((place, i) => [`point side${points[i][2]}`, mark(place, points[i][2], r)]);
   const focus = places[store.lit ?? store.selected ?? -1];
   if (method === "svm" && kernel !== "linear")
     chart.caption("Multipliers", "a kernel has too many weights to draw", "");
@@ -147,7 +160,7 @@ function drawMultipliers(store, chart, multipliers) {
       ["axis", chart.axes(multipliers?.extent, ["score, z·g(x)", "α"])],
       ["margins", multipliers?.guides],
       ["glow", focus && circle(focus, r + 24)],
-      ...marks("point", places, points, () => true),
+      ...dots,
     ],
     multipliers ? [] : [["readout", "Nothing to show", ORIGIN]],
   );
@@ -160,18 +173,14 @@ export function weightSpace(store) {
   const chart = new Chart("weights");
   listen(store, chart);
 
-  /** @type {unknown[]} */
-  let seen = [];
-
   function render() {
-    // While a point is dragged, most refreshes bring nothing new for this picture.
-    const now = [store.frame, store.lit, store.selected];
-    if (now.every((each, index) => each === seen[index])) return;
-    seen = now;
     const { weights, multipliers } = store.frame;
     assign(chart.picture, { class: weights ? "grabs" : "" });
     if (weights) drawWeights(store, chart, weights);
     else drawMultipliers(store, chart, multipliers);
   }
-  return { element: chart.element, render };
+  return {
+    element: chart.element,
+    render: whenChanged(() => [store.frame, store.lit, store.selected], render),
+  };
 }

@@ -13,6 +13,7 @@ from toolkit.descent.journal import Journal
 from toolkit.descent.rules import stable_rate
 from toolkit.descent.steps import Job, Progress
 from toolkit.runtime import Array, differentiable, pytree
+from toolkit.runtime.devices import tracing_for
 from toolkit.runtime.xla_cpu import tight_loop
 
 RUNAWAY = 1e12
@@ -34,7 +35,7 @@ class State(NamedTuple):
 
     now: Progress
     epoch: Array
-    """How many passes have been completed."""
+    """How many passes have been completed, or −1 before a rule's first look."""
     rate: Array | None
     """The value of a `Derived` rate."""
     threshold: Any
@@ -82,7 +83,7 @@ def _begin(job: Job, capacity: int) -> State:
             1.0,
         )
     threshold = rule.threshold(*lax.stop_gradient((job.patterns, job.tol)))
-    return State(now, none, rate, lax.stop_gradient(threshold), zero, no, no)
+    return State(now, none - rule.looks_first, rate, lax.stop_gradient(threshold), zero, no, no)
 
 
 def _scale(job: Job, first_travelled: Array) -> Array:
@@ -119,7 +120,7 @@ def _one_pass(repeat: Callable[..., Progress], job: Job, pause: Array | None, st
         now=now._replace(position=jnp.where(complete, 0, now.position)),
         epoch=state.epoch + complete,
         first_travelled=first_travelled,
-        stopped=complete & stopped,
+        stopped=complete & stopped & (state.epoch >= 0),
         diverged=~in_range,
     )
 
@@ -181,18 +182,25 @@ def _bounded_loop(
 
 
 def whole_run(job: Job, max_epochs: int, capacity: int, implicit: bool) -> Outcome:
-    """A run in one piece, differentiated through its steps or, if `implicit`, as a minimum."""
+    """A run in one piece, differentiated through its steps or, if `implicit`, as a minimum.
+
+    Derivatives are traced without a CPU's loops over blocks, which JAX can neither reverse nor batch.
+    """
 
     def solve(job: Job) -> Outcome:
         return advance(job, None, max_epochs, job.max_corrections, capacity)
 
+    @tracing_for(cpu=False)
     def through_steps(job: Job) -> Outcome:
         def unfinished(state: State) -> Array:
             return ~state.stopped & _is_before(job.max_corrections, state.now)
 
         one_pass = partial(_one_pass, partial(_bounded_loop, len(job.patterns.Y)), job, job.max_corrections)
-        return _finish(job, _bounded_loop(max_epochs, unfinished, one_pass, _begin(job, capacity)))
+        return _finish(
+            job, _bounded_loop(max_epochs + job.rule.looks_first, unfinished, one_pass, _begin(job, capacity))
+        )
 
+    @tracing_for(cpu=False)
     def through_minimum(job: Job) -> Outcome:
         found = solve(lax.stop_gradient(job))
         now = found.state.now

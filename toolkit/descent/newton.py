@@ -9,6 +9,7 @@ from jax import lax
 
 from toolkit.checks import check_size
 from toolkit.descent.columns import Columns, columns_of
+from toolkit.descent.hessian import diagonal, inverse_root, weighted_sums
 from toolkit.descent.losses import curvature, score_unit, slope
 from toolkit.descent.rules import (
     MOST_ROUNDING,
@@ -19,12 +20,14 @@ from toolkit.descent.rules import (
     factoring_work,
     losses,
 )
-from toolkit.descent.second_order import inverse_root, step_length, weighted_sums
+from toolkit.descent.search import line_search
 from toolkit.patterns import Patterns
 from toolkit.runtime import Array, pytree, static
 
 ONE_WAY = 2 / 3
 """A step lowers no score if its greatest fall is below its greatest rise times ε to this power."""
+PRODUCTS_PER_READ = 16
+"""A Hessian's multiplications are so much quicker than reading a number from memory."""
 
 
 class Model(NamedTuple):
@@ -32,6 +35,8 @@ class Model(NamedTuple):
 
     u: Array
     scores: Array
+    terms: Array
+    """Each pattern's loss, with its share of any penalty."""
     root: Array
     """W, with WWᵀ = H⁻¹."""
     direction: Array
@@ -41,6 +46,10 @@ class Model(NamedTuple):
     decrement: Array
     """∇Jᵀ H⁻¹ ∇J: twice the fall that the model promises."""
 
+    def after(self, t: Array) -> tuple[Array, Array]:
+        """The weights and the scores after a step of length t."""
+        return self.u + t * self.direction, self.scores + t * self.changes
+
 
 class Memory(NamedTuple):
     columns: Columns
@@ -49,7 +58,8 @@ class Memory(NamedTuple):
 
 
 def _scores(patterns: Patterns, columns: Columns, u: Array) -> Array:
-    return (columns.centred(patterns.Y) * u).sum(1)  # as a sum, the centred patterns are never stored
+    origins, u = lax.optimization_barrier((columns.origins, u))  # or XLA would store the centred patterns
+    return (columns._replace(origins=origins).centred(patterns.Y) * u).sum(1)
 
 
 def _solve(root: Array, times_hessian: Any, vector: Array) -> Array:
@@ -64,53 +74,60 @@ class Newton(AnyCriterion):
     batch: bool = static(default=True)
     is_gradient_step = False
     solves = True
+    looks_first = True
 
     def check_width(self, width: int) -> None:
         check_size(width, width, "The Hessian")
 
-    def _penalty(self, patterns: Patterns, columns: Columns, u: Array) -> Array:
-        return self.penalty_at(columns.to_user(u), patterns.count)
+    def _terms(self, patterns: Patterns, columns: Columns, u: Array, scores: Array) -> Array:
+        share = self.penalty_at(columns.to_user(u), 1)
+        return losses(self.criterion, scores, patterns) + share * patterns.real
 
-    def _model(self, patterns: Patterns, columns: Columns, u: Array, scores: Array) -> Model:
+    def _model(self, patterns: Patterns, columns: Columns, u: Array, scores: Array, terms: Array) -> Model:
         given = self.criterion, scores, patterns.b, patterns.norm2
         slopes, lengths = slope(*given), jnp.where(columns.varies, columns.lengths, 0)
         gradient, hessian = weighted_sums(patterns, columns, slopes, curvature(*given))
         if self.penalty is not None:
-            penalty = partial(self._penalty, patterns, columns)
-            stiffness = jax.hessian(penalty)(u)
-            gradient, hessian = gradient + jax.grad(penalty)(u), hessian + stiffness
-            lengths += jnp.sqrt(lax.stop_gradient(jnp.diag(stiffness)))
+            a = columns.to_user(u)
+            stiffness = columns.centred(columns.centred(jax.hessian(self.penalty_at)(a, patterns.count)).T)
+            gradient += columns.centred(jax.grad(self.penalty_at)(a, patterns.count))
+            hessian += stiffness
+            lengths += jnp.sqrt(lax.stop_gradient(diagonal(stiffness)))
         noise = SUM_ROUNDINGS * jnp.linalg.norm(lax.stop_gradient(slopes)) * columns.rounding
         root = inverse_root(*lax.stop_gradient((hessian, gradient, noise, lengths)))
         direction = -_solve(root, lambda v: hessian @ v, gradient)
         changes = _scores(patterns, columns, u + direction) - scores
-        return Model(u, scores, root, direction, changes, -gradient @ direction)
+        return Model(u, scores, terms, root, direction, changes, -gradient @ direction)
 
     def begin(self, patterns: Patterns, a: Array) -> Memory:
+        """A model whose step goes nowhere, and is taken at once, since any terms are lower than its own."""
         columns = columns_of(patterns)
-        u = columns.from_user(a)
-        model = self._model(patterns, columns, u, _scores(patterns, columns, u))
+        u, zeros = columns.from_user(a), partial(jnp.zeros, dtype=a.dtype)
+        scores, unmoved = _scores(patterns, columns, u), zeros(len(patterns.Y))
+        model = Model(u, scores, unmoved + jnp.inf, zeros(2 * u.shape), zeros(u.shape), unmoved, zeros(()))
         return Memory(columns, model.decrement, model)
 
     def known_scores(self, memory: Memory) -> Array:
         return memory.model.scores
 
-    def _length(self, patterns: Patterns, memory: Memory, rate: Array) -> Array:
+    def _search(self, patterns: Patterns, memory: Memory, rate: Array) -> tuple[Array, Array]:
         columns, _, model = memory
-
-        def terms(t: Array) -> Array:
-            share = self._penalty(patterns, columns, model.u + t * model.direction) / patterns.count
-            return losses(self.criterion, model.scores + t * model.changes, patterns) + share * patterns.real
-
         shortest = jnp.finfo(rate.dtype).eps * score_unit(patterns.b) / abs(model.changes).max()
-        return step_length(terms, model.decrement, rate, shortest)
+        return line_search(
+            lambda t: self._terms(patterns, columns, *model.after(t)),
+            model.terms,
+            model.decrement,
+            rate,
+            shortest,
+        )
 
     def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
-        columns, _, model = memory
-        length = Newton._length(*lax.stop_gradient((self, patterns, memory, visit.rate)))
+        columns, first, old = memory
+        length, terms = Newton._search(*lax.stop_gradient((self, patterns, memory, visit.rate)))
         t = jnp.where(length == visit.rate, visit.rate, length)  # a whole step keeps the rate's derivative
-        u, scores = model.u + t * model.direction, model.scores + t * model.changes
-        return columns.to_user(u), memory._replace(model=self._model(patterns, columns, u, scores)), t
+        model = self._model(patterns, columns, *old.after(t), terms)
+        memory = Memory(columns, jnp.where(first == 0, model.decrement, first), model)
+        return jnp.where(jnp.all(model.u == old.u), a, columns.to_user(model.u)), memory, t
 
     def threshold(self, patterns: Patterns, tol: Array) -> Any:
         return tol
@@ -121,7 +138,7 @@ class Newton(AnyCriterion):
         rounding = SUM_ROUNDINGS * eps * (unit + abs(model.u) @ columns.lengths / jnp.sqrt(patterns.count))
         return jnp.all(abs(model.changes) <= tol * (unit + abs(model.scores)) + rounding)
 
-    def _is_running_off(self, at: Evaluation) -> Array:
+    def is_unbounded(self, at: Evaluation) -> Array:
         """Whether the criterion falls forever, along the weights or along the next step."""
         model, eps = at.memory.model, jnp.finfo(at.a.dtype).eps
         separates = jnp.all((model.scores > 0) | ~at.patterns.real)
@@ -131,19 +148,19 @@ class Newton(AnyCriterion):
 
     def may_stop(self, at: Evaluation, threshold: Any) -> Array:
         levelled_out = at.memory.model.decrement <= threshold * at.memory.first_decrement
-        return self._has_arrived(at, threshold) | levelled_out & self._is_running_off(at)
+        return self._has_arrived(at, threshold) | levelled_out & self.is_unbounded(at)
 
     def reached(self, at: Evaluation, threshold: Any) -> Array:
         representable = at.memory.columns.score_rounding(at.patterns, at.a) <= MOST_ROUNDING
         return self._has_arrived(at, threshold) & representable & ~self.is_blind(at)
 
-    def is_unbounded(self, at: Evaluation) -> Array:
-        return self._is_running_off(at)
-
     def is_unstable(self, growth: Array) -> Array:
         return False
 
     def step_work(self, rows: int, width: int) -> int:
+        return rows * width + factoring_work(rows, width) // PRODUCTS_PER_READ + width**3
+
+    def parallel_work(self, rows: int, width: int) -> int:
         return factoring_work(rows, width)
 
     def minimum(self, patterns: Patterns, memory: Memory) -> Array:
@@ -151,8 +168,7 @@ class Newton(AnyCriterion):
         columns, _, model = memory
 
         def objective(u: Array) -> Array:
-            fit = losses(self.criterion, _scores(patterns, columns, u), patterns).sum()
-            return fit + self._penalty(patterns, columns, u)
+            return self._terms(patterns, columns, u, _scores(patterns, columns, u)).sum()
 
         u = lax.custom_root(jax.grad(objective), model.u, lambda _, u: u, partial(_solve, model.root))
         return columns.to_user(u)

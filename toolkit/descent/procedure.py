@@ -132,7 +132,7 @@ def _run_in_pieces(call: Ordinary, job: Job, capacity: int) -> Outcome:
     step_work = rule.step_work(height, width) + (job.seed is not None) * height * (width + VISIT_WORK)
     pass_work = job.patterns.count * (width + VISIT_WORK + work_of(rule.criterion)) + PASS_WORK
     passes, corrections = (1 + int(WORK_PER_CALL / work) for work in (pass_work, step_work))
-    driver = call.driver(parallel_work=bool(rule.batch) * step_work)
+    driver = call.driver(parallel_work=rule.parallel_work(height, width))
     state, last_pass, pause, budget = None, passes, corrections, job.max_epochs
     most = job.max_corrections or sys.maxsize
     while True:
@@ -142,12 +142,15 @@ def _run_in_pieces(call: Ordinary, job: Job, capacity: int) -> Outcome:
             (outcome.state.stopped, outcome.state.epoch, outcome.state.now.corrections)
         )
         if stopped or epoch == budget or made == most:
-            return _without_empty_slots(call.fetch(outcome))
+            return _fetch(call, outcome)
         job, state = driver.put(job) if state is None else job, outcome.state
         last_pass, pause = epoch + passes, made + corrections
 
 
-def _without_empty_slots(outcome: Outcome) -> Outcome:
+def _fetch(call: Ordinary, outcome: Outcome) -> Outcome:
+    """Without what only the loop needs, or the journal's empty slots."""
+    state = outcome.state._replace(now=outcome.state.now._replace(memory=None), threshold=None)
+    outcome = call.fetch(outcome._replace(state=state))
     now = outcome.state.now
     if now.journal is not None:
         now = now._replace(

@@ -111,6 +111,8 @@ class Rule:
     """Whether a step solves for the weights. Then the columns' scale and earlier rounding do not matter."""
     stops_by_itself: ClassVar[bool] = False
     """Whether the steps cease at the goal, which spares testing for it after each pass."""
+    looks_first: ClassVar[bool] = False
+    """Whether an uncounted step that goes nowhere fills its memory. That code is then compiled only once."""
     remedy: ClassVar[str] = "Lower the rate."
     """What to do when it diverges."""
 
@@ -196,6 +198,10 @@ class Rule:
     def step_work(self, rows: int, width: int) -> int:
         """Roughly how many numbers one step reads."""
         return rows * width if self.batch else width
+
+    def parallel_work(self, rows: int, width: int) -> int:
+        """The multiplications of a step that a GPU could do at once."""
+        return self.step_work(rows, width) if self.batch else 0
 
 
 @pytree

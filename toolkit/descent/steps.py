@@ -11,7 +11,7 @@ from toolkit.descent.journal import Journal
 from toolkit.descent.rules import Evaluation, Rule, Visit, slope
 from toolkit.patterns import Patterns
 from toolkit.runtime import Array
-from toolkit.runtime.xla_cpu import grouped, quick_dot, row_of, with_row
+from toolkit.runtime.xla_cpu import grouped, quick_dot, quick_max, row_of, with_row
 
 
 class Job(NamedTuple):
@@ -155,7 +155,7 @@ def _length(rule: Rule, old: Array, new: Array, visit: Visit) -> Array:
 def batch(job: Job, epoch: Array, now: Progress) -> Progress:
     """Show the rule every pattern at once."""
     Y, b, norm2, _ = job.patterns
-    scores, k = job.rule.known_scores(now.memory), epoch.astype(Y.dtype) + 1
+    scores, k = job.rule.known_scores(now.memory), jnp.maximum(epoch, 0).astype(Y.dtype) + 1
     if scores is None:
         scores, _ = ties.score_all(job.patterns, now.a, now.rounding)
     slopes = slope(job.rule.criterion, scores, b, norm2)
@@ -176,7 +176,7 @@ def batch(job: Job, epoch: Array, now: Progress) -> Progress:
             corrections=now.corrections + 1,
             mistakes=now.mistakes + (slopes != 0),
         )
-        return _recorded(corrected, k, -1, jnp.where(job.patterns.real, scores, jnp.inf).min(), rate)
+        return _recorded(corrected, k, -1, -quick_max(jnp.where(job.patterns.real, -scores, -jnp.inf)), rate)
 
     # A sum of patterns that cancel on paper leaves only rounding, which is no correction.
     cancelled = jnp.isfinite(length) & jnp.all(abs(change) <= jnp.finfo(Y.dtype).eps * terms)

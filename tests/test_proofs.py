@@ -16,7 +16,7 @@ from tests.properties import broken
 from toolkit import criteria
 from toolkit.algorithms import gradient, squares
 from toolkit.descent import rules
-from toolkit.descent.rules import Minimiser
+from toolkit.descent.minimisers import Minimiser
 from toolkit.dual import objective, pairs
 
 ROOT = Path(__file__).parents[1]

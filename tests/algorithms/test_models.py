@@ -63,6 +63,29 @@ def test_the_same_model_whatever_the_columns(columns, options):
     assert_allclose(run.decision_function(columns), plain.decision_function(X), atol=1e-6)
 
 
+@pytest.mark.parametrize("features", [20, 70])
+def test_every_step_on_many_rows_is_the_books(features, x64):
+    """Traced rows are not padded, so their last block overlaps the one before."""
+    rng = np.random.default_rng(0)
+    X, signs = rng.normal(size=(1203, features)), rng.choice([-1, 1], 1203)
+    run = jax.jit(lambda X: logistic(X, signs, max_epochs=2, record=True))(X)
+    Y, a = np.c_[np.ones(len(X)), X] * signs[:, None], np.zeros(features + 1)
+    assert len(run.path) == 3
+    for step in run.path[1:]:
+        wrong = expit(-Y @ a)
+        a = a + np.linalg.solve((Y.T * wrong * (1 - wrong)) @ Y, wrong @ Y)
+        assert_allclose(step, a, atol=1e-12)
+
+
+def test_the_rounding_of_many_rows_moves_no_weight_of_collinear_indicators():
+    """Each row is there 500 times, which leaves the minimum where it was."""
+    rows = np.repeat(np.argsort(LABELS), 500)
+    few, many = logistic(np.c_[X, GROUPS], LABELS), logistic(np.c_[X, GROUPS][rows], LABELS[rows])
+    assert many.status == Status.CONVERGED
+    assert_allclose(many.weights[:2], few.weights[:2], rtol=1e-9)
+    assert_allclose(many.a, logistic(np.c_[X, GROUPS][rows[::-1]], LABELS[rows[::-1]]).a, atol=1e-6)
+
+
 @pytest.mark.parametrize("criterion", [pseudo_huber, huber])
 def test_a_step_that_would_go_uphill_is_shortened(criterion, x64):
     run = tk.newton(criterion, RAW, LABELS, b=1)

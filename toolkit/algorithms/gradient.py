@@ -13,9 +13,11 @@ from toolkit.checks import check_number, check_penalty
 from toolkit.criteria import Criterion
 from toolkit.descent.loop import Derived
 from toolkit.descent.losses import curvature, slope
+from toolkit.descent.minimisers import AnyCriterion, Minimiser
 from toolkit.descent.newton import Newton
-from toolkit.descent.procedure import Options, run_rule
-from toolkit.descent.rules import AnyCriterion, ErrorCorrecting, Minimiser, Visit
+from toolkit.descent.options import Options
+from toolkit.descent.procedure import run_rule
+from toolkit.descent.rules import ErrorCorrecting, Visit
 from toolkit.descent.run import Run
 from toolkit.patterns import Patterns
 from toolkit.runtime import Array, boundary, pytree

@@ -16,7 +16,7 @@ from toolkit.checks import (
     check_size,
     column_names,
 )
-from toolkit.descent.procedure import Options
+from toolkit.descent.options import Options
 from toolkit.descent.rules import ErrorCorrecting, Visit
 from toolkit.descent.run import Run
 from toolkit.kernels import Kernel, check_kernel

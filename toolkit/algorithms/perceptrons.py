@@ -11,7 +11,8 @@ import jax.numpy as jnp
 
 from toolkit import criteria
 from toolkit.descent import ties
-from toolkit.descent.procedure import Options, run_rule
+from toolkit.descent.options import Options
+from toolkit.descent.procedure import run_rule
 from toolkit.descent.rules import ErrorCorrecting, Rule, Visit
 from toolkit.descent.run import Run
 from toolkit.patterns import Patterns

@@ -12,19 +12,12 @@ from jax import lax
 from toolkit import criteria
 from toolkit.checks import check_data, check_number, check_penalty, check_vector, require
 from toolkit.criteria import Criterion
+from toolkit.descent.losses import slope
+from toolkit.descent.minimisers import Minimiser
 from toolkit.descent.newton import Newton
-from toolkit.descent.procedure import Options, run_rule
-from toolkit.descent.rules import (
-    SUM_ROUNDINGS,
-    Evaluation,
-    Minimiser,
-    Rule,
-    Visit,
-    factoring_work,
-    slope,
-    stable_rate,
-    update,
-)
+from toolkit.descent.options import Options
+from toolkit.descent.procedure import run_rule
+from toolkit.descent.rules import SUM_ROUNDINGS, Evaluation, Rule, Visit, factoring_work, stable_rate, update
 from toolkit.descent.run import Run
 from toolkit.descent.ties import snap
 from toolkit.patterns import Patterns

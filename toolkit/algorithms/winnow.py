@@ -10,7 +10,7 @@ from toolkit.checks import (
     check_number,
     require,
 )
-from toolkit.descent.procedure import Options
+from toolkit.descent.options import Options
 from toolkit.descent.rules import ErrorCorrecting, Visit
 from toolkit.descent.run import Run
 from toolkit.patterns import Patterns

@@ -12,8 +12,8 @@ from toolkit.scaling import CONSTANT_ROUNDINGS
 
 SAMPLE_ROWS = 32
 """Enough rows to place the origin among them."""
-SLABS = 8
-"""XLA sums down a column one number at a time, so the rows are first added up as so many whole slabs."""
+FEW_ENTRIES, SLABS = 2**16, 8
+"""XLA sums down a column one number at a time, so a larger matrix is first added up in whole slabs."""
 STEADY = 0.5
 """A column can stand in for the offset's if its smallest entry is more than this share of its largest."""
 
@@ -52,6 +52,14 @@ class Columns(NamedTuple):
         return self._replace(origins=-self.origins).to_user(a)
 
 
+def _lengths(columns: Columns, Y: Array) -> Array:
+    if Y.size <= FEW_ENTRIES:
+        return jnp.linalg.norm(columns.centred(Y), axis=0)
+    slabs = jnp.split(jnp.pad(Y, ((0, -len(Y) % SLABS), (0, 0))), SLABS)
+    squares = lax.optimization_barrier(sum(columns.centred(slab) ** 2 for slab in slabs))
+    return jnp.sqrt(jnp.ones(len(slabs[0]), Y.dtype) @ squares)
+
+
 def columns_of(patterns: Patterns) -> Columns:
     """They are constants to JAX, since no answer depends on the choice."""
     Y = lax.stop_gradient(patterns.Y)
@@ -60,9 +68,7 @@ def columns_of(patterns: Patterns) -> Columns:
     pivot = steadiness.argmax()
     middle = middle_row(sample / sample[:, pivot, None], jnp.ones(SAMPLE_ROWS, bool))
     origins = jnp.where((steadiness[pivot] > STEADY) & (jnp.arange(len(middle)) != pivot), middle, 0)
-    slabs = jnp.split(jnp.pad(Y, ((0, -len(Y) % SLABS), (0, 0))), SLABS)
-    squares = sum(Columns(pivot, origins, None, None).centred(slab) ** 2 for slab in slabs)
-    lengths = jnp.sqrt(jnp.ones(len(squares), Y.dtype) @ lax.optimization_barrier(squares))
+    lengths = _lengths(Columns(pivot, origins, None, None), Y)
     return Columns(
         pivot, origins, lengths, jnp.finfo(Y.dtype).eps * (lengths + abs(origins) * lengths[pivot])
     )

@@ -20,6 +20,8 @@ ONE_BLOCK = 512
 NARROW, FEW_ROWS = 64, 8
 """A Hessian up to this width stays in a CPU's first cache. It gains the products of a few rows sooner than a
 library could be called to multiply them."""
+LIBRARY_ROWS = 128
+"""For a wider one, the fewest rows that repay that call."""
 BLOCKS_PER_GROUP = 64
 """Blocks are summed in groups, since one long running sum would gather too much rounding."""
 
@@ -69,7 +71,7 @@ def weighted_sums(patterns: Patterns, columns: Columns, slopes: Array, bends: Ar
         bent = lax.optimization_barrier(Y * bends[:, None])
         return _inner(slopes, Y), _inner(bent[:, :half], Y[:, :half]), _inner(bent[:, half:], Y)
 
-    size = FEW_ROWS if width <= NARROW else max(ONE_BLOCK // 4, width)
+    size = FEW_ROWS if width <= NARROW else max(LIBRARY_ROWS, width)
     gradient, corner, bottom = _sum_of_blocks(sums_of, size, patterns, slopes, bends)
     return gradient, jnp.block([[corner, bottom[:, :half].T], [bottom]])
 

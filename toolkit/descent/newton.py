@@ -11,15 +11,8 @@ from toolkit.checks import check_size
 from toolkit.descent.columns import Columns, columns_of
 from toolkit.descent.hessian import diagonal, inverse_root, weighted_sums
 from toolkit.descent.losses import curvature, score_unit, slope
-from toolkit.descent.rules import (
-    MOST_ROUNDING,
-    SUM_ROUNDINGS,
-    AnyCriterion,
-    Evaluation,
-    Visit,
-    factoring_work,
-    losses,
-)
+from toolkit.descent.minimisers import MOST_ROUNDING, AnyCriterion
+from toolkit.descent.rules import SUM_ROUNDINGS, Evaluation, Visit, factoring_work, losses
 from toolkit.descent.search import line_search
 from toolkit.patterns import Patterns
 from toolkit.runtime import Array, pytree, static
@@ -125,9 +118,10 @@ class Newton(AnyCriterion):
         columns, first, old = memory
         length, terms = Newton._search(*lax.stop_gradient((self, patterns, memory, visit.rate)))
         t = jnp.where(length == visit.rate, visit.rate, length)  # a whole step keeps the rate's derivative
-        model = self._model(patterns, columns, *old.after(t), terms)
+        u, scores = old.after(t)
+        model = self._model(patterns, columns, u, scores, terms)
         memory = Memory(columns, jnp.where(first == 0, model.decrement, first), model)
-        return jnp.where(jnp.all(model.u == old.u), a, columns.to_user(model.u)), memory, t
+        return jnp.where(jnp.all(u == old.u), a, columns.to_user(u)), memory, t
 
     def threshold(self, patterns: Patterns, tol: Array) -> Any:
         return tol

@@ -1,30 +1,26 @@
-"""From a user's arguments to a `Run`: the checks, the calls into the loop, and the status."""
+"""From a user's arguments to a `Run`: the job, the calls into the loop, and the status."""
 
 import sys
 from dataclasses import replace
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 
-from toolkit import schedules
-from toolkit.checks import (
-    check_batch,
-    check_count,
-    check_data,
-    check_flag,
-    check_number,
-    check_order,
-    check_seed,
-    check_vector,
-    column_names,
-    require,
-)
+from toolkit.checks import check_batch, check_data, check_flag, column_names
 from toolkit.descent import loop
 from toolkit.descent.journal import capacity_for
-from toolkit.descent.loop import Derived, Outcome
+from toolkit.descent.loop import Outcome
 from toolkit.descent.newton import Newton
+from toolkit.descent.options import (
+    DEFAULT_EPOCHS,
+    Options,
+    budget_of,
+    drawing_seed,
+    order_of,
+    schedule_of,
+    start_of,
+    tolerance,
+)
 from toolkit.descent.rules import Rule
 from toolkit.descent.run import Run, Training
 from toolkit.descent.steps import Job
@@ -34,96 +30,8 @@ from toolkit.runtime import WORK_PER_CALL, Array, Boundary, Ordinary, as_argumen
 from toolkit.scaling import standardising
 from toolkit.witness import confirmed, normalised
 
-DEFAULT_EPOCHS = 1000
-DEFAULT_TOL, TOL_ROUNDINGS = 1e-8, 30
-"""The default `tol` is the greater of this and so many roundings, which float32 can still reach."""
 VISIT_WORK, PASS_WORK = 20, 2000
 """What a visit and a pass cost besides their patterns, as numbers read."""
-
-
-class Options(TypedDict, total=False):
-    """What every procedure takes besides its rate and b."""
-
-    start: Any
-    """The first (offset, weights). Zero by default."""
-    max_epochs: int
-    """The most passes, or steps for a batch."""
-    max_corrections: int | None
-    """The most corrections. It lifts the default `max_epochs` as far as they need."""
-    tol: float | None
-    """How small the gradient or the steps must get, relative to their usual size. 1e-8 by default."""
-    scale: bool
-    """Whether to train on standardised columns. The start and the results are in the user's units."""
-    offset: bool
-    """False for a plane through the origin."""
-    record: bool | None
-    """Whether to keep the path. By default an ordinary call does and a traced call does not."""
-    positive: Any
-    """The label of the positive class. By default, the greater one."""
-    order: Any
-    """The rows in the order to visit them on every pass, or "random_mistake" to draw each row to correct."""
-    seed: int | None
-    """Draws that order, or those rows, at random."""
-
-
-def _schedule(rate: Any) -> Any:
-    if isinstance(rate, Derived):
-        return rate
-    if not callable(rate):
-        return schedules.constant(rate)
-    schedule = as_argument(rate, "schedule", ())
-    check_number(boundary(None, schedule).run(_rate_at, schedule, 1.0), "The schedule's rate at k = 1")
-    return schedule
-
-
-def _rate_at(schedule: Any, k: Array) -> Array:
-    return schedule(k)
-
-
-def _start(call: Boundary, start: Any, features: int, offset: bool) -> Array:
-    if start is None:
-        return np.zeros(features + 1)
-    if not offset and np.shape(start) == (features,):
-        return call.xp.append(0.0, check_vector(start, "start", features, "the weights"))
-    start = check_vector(start, "start", features + 1, "the offset, then the weights")
-    if not offset:
-        require(start[0] == 0, lambda: f"With offset=False the start's offset must be 0, not {start[0]:g}.")
-    return start
-
-
-def _draws(seed: Array, count: int) -> Array:
-    """The first draws do not depend on the count, so padding does not change the order."""
-    with jax.threefry_partitionable(True):
-        return jax.random.bits(jax.random.key(seed), (count,), jnp.uint32)
-
-
-def _drawing_seed(rule: Rule, options: Options) -> Array | None:
-    """The seed if rows are to be drawn from the mistakes, and otherwise None."""
-    order, seed = options.get("order"), options.get("seed")
-    if not isinstance(order, str):
-        return None
-    if order != "random_mistake":
-        raise ValueError(f'order must list the rows, or be "random_mistake", not {order!r}.')
-    if rule.batch or rule.penalty is not None:
-        raise ValueError('order="random_mistake" corrects one row at a time, with no batch and no penalty.')
-    return check_seed(0 if seed is None else seed)
-
-
-def _budget(options: Options) -> tuple[int, int | None]:
-    """The most passes and corrections. A pass without a correction is the last."""
-    given = options.get("max_corrections")
-    corrections = None if given is None else check_count(given, "max_corrections")
-    return check_count(
-        options.get("max_epochs", max(DEFAULT_EPOCHS, corrections or 0)), "max_epochs"
-    ), corrections
-
-
-def _order(call: Boundary, order: Any, seed: Any, rows: int, height: int) -> Array | None:
-    if order is not None and seed is not None:
-        raise ValueError("Give order or seed, not both.")
-    if seed is not None:
-        return call.run(_draws, check_seed(seed), count=height)[:rows].argsort(stable=True)
-    return None if order is None else check_order(order, rows)
 
 
 def _run_in_pieces(call: Ordinary, job: Job, capacity: int) -> Outcome:
@@ -215,26 +123,22 @@ def run_rule(
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"{name} takes no argument {unknown.pop()!r}.")
     names, (X, signs, classes) = column_names(X), check_data(X, labels, options.get("positive"))
-    (rows, features), offset, tol = X.shape, options.get("offset", True), options.get("tol")
+    (rows, features), offset = X.shape, options.get("offset", True)
     rule = replace(rule, batch=check_batch(rule.batch))
     rule.check_width(features + 1)
     ready = replace(rule, criterion=as_argument(rule.criterion, "criterion", (), (), ()))
-    schedule, seed, (max_epochs, max_corrections) = (
-        _schedule(rate),
-        _drawing_seed(rule, options),
-        _budget(options),
-    )
+    schedule, seed = schedule_of(rate), drawing_seed(rule, options)
+    max_epochs, max_corrections = budget_of(options)
 
     call = boundary(X, signs, b, ready, schedule, shortest_step, *options.values())
     patterns = trained = sign_patterns(call, X, signs, b, offset)
-    start, scaling = _start(call, options.get("start"), features, offset), None
+    start, scaling = start_of(call, options.get("start"), features, offset), None
     if check_flag(options.get("scale", False), "scale"):
         scaling = standardising(X, offset)
         trained = sign_patterns(call, scaling.rows(X), signs, b, offset)
         start = scaling.from_user(start)
     height, width = patterns.Y.shape
-    order = _order(call, options.get("order"), options.get("seed"), rows, height) if seed is None else None
-    default_tol = max(DEFAULT_TOL, TOL_ROUNDINGS * float(np.finfo(call.dtype).eps))
+    order = order_of(call, options.get("order"), options.get("seed"), rows, height) if seed is None else None
     job = Job(
         rule=ready,
         patterns=trained,
@@ -244,7 +148,7 @@ def run_rule(
         seed=seed,
         max_epochs=max_epochs,
         max_corrections=max_corrections,
-        tol=default_tol if tol is None else check_number(tol, "tol", zero=True),
+        tol=tolerance(call, options.get("tol")),
         shortest_step=shortest_step,
         cheap_to_test=rows * (features + 1) <= loop.CHEAP_TEST,
     )

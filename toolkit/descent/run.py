@@ -12,7 +12,8 @@ from toolkit.criteria import Criterion
 from toolkit.descent import advice
 from toolkit.descent.journal import NOTES, Journal
 from toolkit.descent.losses import probabilities
-from toolkit.descent.rules import Minimiser, Rule, stable_rate, total
+from toolkit.descent.minimisers import Minimiser
+from toolkit.descent.rules import Rule, stable_rate, total
 from toolkit.patterns import Patterns
 from toolkit.results import Classifier, Status, linear_scores, signed_distance
 from toolkit.runtime import Array, Boundary, Ordinary, as_argument, pytree, static

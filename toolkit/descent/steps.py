@@ -8,7 +8,8 @@ from jax import lax
 
 from toolkit.descent import ties
 from toolkit.descent.journal import Journal
-from toolkit.descent.rules import Evaluation, Rule, Visit, slope
+from toolkit.descent.losses import slope
+from toolkit.descent.rules import Evaluation, Rule, Visit
 from toolkit.patterns import Patterns
 from toolkit.runtime import Array
 from toolkit.runtime.xla_cpu import grouped, quick_dot, quick_max, row_of, with_row

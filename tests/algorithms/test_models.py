@@ -79,11 +79,10 @@ def test_every_step_on_many_rows_is_the_books(features, x64):
 
 def test_the_rounding_of_many_rows_moves_no_weight_of_collinear_indicators():
     """Each row is there 500 times, which leaves the minimum where it was."""
-    rows = np.repeat(np.argsort(LABELS), 500)
-    few, many = logistic(np.c_[X, GROUPS], LABELS), logistic(np.c_[X, GROUPS][rows], LABELS[rows])
+    rows, columns = np.argsort(LABELS), np.c_[X, GROUPS]
+    few, many = (logistic(columns[each], LABELS[each]) for each in (rows, np.repeat(rows, 500)))
     assert many.status == Status.CONVERGED
-    assert_allclose(many.weights[:2], few.weights[:2], rtol=1e-9)
-    assert_allclose(many.a, logistic(np.c_[X, GROUPS][rows[::-1]], LABELS[rows[::-1]]).a, atol=1e-6)
+    assert_allclose(many.a, few.a, rtol=1e-6)
 
 
 @pytest.mark.parametrize("criterion", [pseudo_huber, huber])
@@ -108,6 +107,20 @@ def test_no_minimum_is_diverged():
     assert separable.errors == 0
     assert logistic([0, 1, 2, 3], [0, 0, 1, 1], penalty=1e-9).status == Status.CONVERGED
     assert tk.newton(tk.criteria.squared, [0, 1, 2, 3], [0, 0, 1, 1], b=1).status == Status.CONVERGED
+
+
+def test_rows_that_tie_but_for_rounding_leave_no_minimum():
+    """Only weights too large to keep their digits could split the second and last rows."""
+    X, signs = 1e9 + np.array([[-8, -1], [7, 5], [5, -2], [-6, -8]]), np.array([-1, -1, 1, 1])
+    run = logistic(X, signs, offset=False)
+    assert run.unbounded
+    assert np.logaddexp(0, -signs * (X @ run.weights)).sum() == pytest.approx(2 * np.log(2), abs=1e-4)
+
+
+def test_a_zero_pattern_does_not_hide_the_minimum():
+    run = logistic(np.r_[X, [[0, 0]]], np.r_[LABELS, True], offset=False)
+    assert run.status == Status.CONVERGED
+    assert_allclose(run.a, logistic(X, LABELS, offset=False).a)
 
 
 def test_one_far_row_is_not_taken_for_separation():

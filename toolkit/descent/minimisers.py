@@ -54,8 +54,8 @@ class AnyCriterion(Minimiser):
     """A criterion that is not known to have a minimum, nor to have one wherever its gradient is 0."""
 
     def is_blind(self, at: Evaluation) -> Array:
-        """Whether a misclassified row lies where the loss is flat."""
-        return jnp.any(at.errors & (at.slopes == 0))
+        """Whether a misclassified row lies where the loss is flat. No weights could mend a zero pattern."""
+        return jnp.any(at.errors & (at.slopes == 0) & (at.patterns.norm2 > 0))
 
     def reached(self, at: Evaluation, threshold: Any) -> Array:
         return super().reached(at, threshold) & ~self.is_blind(at)

@@ -105,14 +105,12 @@ class Newton(AnyCriterion):
 
     def _search(self, patterns: Patterns, memory: Memory, rate: Array) -> tuple[Array, Array]:
         columns, _, model = memory
+
+        def terms_at(t: Array) -> Array:
+            return self._terms(patterns, columns, *model.after(t))
+
         shortest = jnp.finfo(rate.dtype).eps * score_unit(patterns.b) / abs(model.changes).max()
-        return line_search(
-            lambda t: self._terms(patterns, columns, *model.after(t)),
-            model.terms,
-            model.decrement,
-            rate,
-            shortest,
-        )
+        return line_search(terms_at, model.terms, model.decrement, rate, shortest)
 
     def step(self, patterns: Patterns, a: Array, memory: Any, visit: Visit) -> tuple[Array, Any, Array]:
         columns, first, old = memory
@@ -134,14 +132,18 @@ class Newton(AnyCriterion):
 
     def is_unbounded(self, at: Evaluation) -> Array:
         """Whether the criterion falls forever, along the weights or along the next step."""
-        model, eps = at.memory.model, jnp.finfo(at.a.dtype).eps
-        separates = jnp.all((model.scores > 0) | ~at.patterns.real)
-        one_way = model.changes.min() > -(eps**ONE_WAY) * model.changes.max()
-        far = model.changes.max() > MOST_ROUNDING * score_unit(at.patterns.b)
-        return self.has_no_floor(at.patterns) & (separates | one_way & far)
+        (columns, _, model), patterns = at.memory, at.patterns
+        eps, unit, rise = jnp.finfo(at.a.dtype).eps, score_unit(patterns.b), model.changes.max()
+        separates = jnp.all((model.scores > 0) | ~patterns.real)
+        # Rows that tie along the step may miss by the rounding of the columns, as they were given.
+        rounding = SUM_ROUNDINGS * unit * columns.score_rounding(patterns, model.direction)
+        one_way = -model.changes.min() < eps**ONE_WAY * rise + jnp.minimum(rounding, MOST_ROUNDING * rise)
+        return self.has_no_floor(patterns) & (separates | one_way & (rise > MOST_ROUNDING * unit))
 
     def may_stop(self, at: Evaluation, threshold: Any) -> Array:
-        levelled_out = at.memory.model.decrement <= threshold * at.memory.first_decrement
+        columns, first, model = at.memory
+        rounding = columns.score_rounding(at.patterns, model.direction)
+        levelled_out = model.decrement <= (threshold + rounding) * first
         return self._has_arrived(at, threshold) | levelled_out & self.is_unbounded(at)
 
     def reached(self, at: Evaluation, threshold: Any) -> Array:

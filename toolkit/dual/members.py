@@ -141,13 +141,14 @@ def _fill(found: Report, chosen: Array, places: Array, part: Report) -> None:
 
 
 def _solve_sparse(call: Ordinary, task: Task, members: Members) -> Report:
-    """One by one, so that only one member's Gram matrix is held at a time."""
-    found = _blank(members, None)
+    """One by one, so that one Gram matrix is held at a time. Members with the same rows share theirs."""
+    found, shared = _blank(members, None), None
     for member in range(len(members.starts) - 1):
         places = members.places(member)
         rows, signs = members.rows[places], members.signs[places]
-        problem, _ = task.on_rows(rows).problem(call, signs, len(rows))
-        _fill(found, member, places, routes.solved(call, problem, None)[0])
+        if not np.array_equal(rows, shared):
+            shared, (problem, _) = rows, task.on_rows(rows).problem(call, signs, len(rows))
+        _fill(found, member, places, routes.solved(call, replace(problem, signs=signs), None)[0])
     return found
 
 

@@ -1,107 +1,111 @@
-"""`toolkit fit`: read a file, and train on each pair of its classes."""
+"""`toolkit fit`: read a file, choose the settings, train one model, and report it."""
 
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import toolkit as tk
-from toolkit.cli.options import METHODS, flag
-from toolkit.cli.reading import class_pairs, labels_as_trained, read_file
-from toolkit.cli.report import Pair, Report
+from toolkit.cli.arguments import Plan, planned, swallowed_file
+from toolkit.cli.pairs import Context, Test, against
+from toolkit.cli.reading import chosen_classes, labels_as_trained, read_file
+from toolkit.cli.report import Report
+from toolkit.cli.training import classifies, trained
 from toolkit.datasets import quadratic, quadratic_names
-from toolkit.tables import listing
+from toolkit.storage.output import check_output, replacing
 
+FOLD_TOL = 1e-3
+"""LIBSVM's default. A kernel's further digits take long, and hardly move an accuracy."""
 MOST_PANELS = 45
+MOST_CLASSES = 1000
+"""These have half a million pairs. A column with more values is hardly a label."""
 
 
-def _keywords(arguments: Namespace) -> dict[str, Any]:
-    """The options that were given, as keywords of the method. One that would do nothing is an error."""
-    known = (name for names in METHODS.values() for name in names)
-    given = {name: value for name in known if (value := getattr(arguments, name)) is not None}
-    for name in given:
-        if name not in METHODS[arguments.method]:
-            takers = listing(method for method, names in METHODS.items() if name in names)
-            raise ValueError(
-                f"{flag(name)} does not apply to {arguments.method}. It is for --method {takers}."
-            )
-    for name, kernels in ("gamma", ("poly", "rbf")), ("degree", ("poly",)), ("coef0", ("poly",)):
-        if name in given and arguments.kernel not in kernels:
-            raise ValueError(f"{flag(name)} needs --kernel {' or '.join(kernels)}.")
-    record = given.pop("steps", False) or arguments.plot is not None
-    return given if arguments.method == "svm" else given | {"record": record}
+def _check_outputs(arguments: Namespace) -> None:
+    """Before any work is done."""
+    if out := arguments.plot:
+        check_output(out, filter(None, [arguments.file, arguments.test]))
+        if out.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".jpeg"):
+            raise ValueError(f"--plot needs a name that ends in .png, .svg, .pdf or .jpg, not {str(out)!r}.")
+    if arguments.save:
+        from toolkit.storage.archive import check_target
+
+        check_target(arguments.save)
 
 
-def _check_plot(out: Path, inputs: list[Path]) -> None:
-    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise ValueError(f"--plot {out} would overwrite the input. Choose another name.")
-    if out.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".jpeg"):
-        raise ValueError(f"--plot needs a name that ends in .png, .svg, .pdf or .jpg, not {str(out)!r}.")
-    if not out.parent.is_dir():
-        raise ValueError(f"--plot cannot write in {out.parent}, which is not a folder.")
-
-
-def _swallowed_file(arguments: Namespace) -> str:
-    """The FILE of `--drop 1 FILE`, taken back from the list of columns that it fell into."""
-    lists = [columns for columns in (arguments.drop, arguments.features or []) if len(columns) > 1]
-    if not lists:
-        raise ValueError("Give the FILE to train on. See toolkit fit --help.")
-    return max(lists, key=lambda columns: Path(columns[-1]).expanduser().exists()).pop()
+def _check_classes(count: int, label: str, plot: bool) -> None:
+    if count > MOST_CLASSES:
+        raise ValueError(
+            f"The label {label!r} has {count:,} classes, and the limit is {MOST_CLASSES:,}. "
+            "Choose another with --label, or a pair with --classes."
+        )
+    if plot and (pairs := count * (count - 1) // 2) > MOST_PANELS:
+        raise ValueError(f"--plot draws at most {MOST_PANELS} pairs, not {pairs}. Pick one with --classes.")
 
 
 def _draw(report: Report, out: Path, transform: Any) -> None:
     from matplotlib.figure import Figure
 
-    columns = int(np.ceil(len(report.pairs) ** 0.5))
-    rows = -(-len(report.pairs) // columns)
+    pairs, data = list(report.pairs()), report.context.data
+    columns = int(np.ceil(len(pairs) ** 0.5))
+    rows = -(-len(pairs) // columns)
     figure = Figure(figsize=(6 * columns, 5 * rows), layout="constrained")
-    X, labels = report.data
-    for number, pair in enumerate(report.pairs, 1):
+    for number, pair in enumerate(pairs, 1):
         ax = figure.add_subplot(rows, columns, number)
-        tk.plot.data(
-            pair.result,
-            X[pair.rows],
-            labels[pair.rows],
-            names=report.data.features,
-            transform=transform,
-            ax=ax,
-        )
-    figure.savefig(out, dpi=150 if columns < 4 else 75)
+        X, labels = data.X[pair.rows], data.labels[pair.rows]
+        tk.plot.data(pair.result, X, labels, names=data.features, transform=transform, ax=ax)
+    with replacing(out) as file:
+        figure.savefig(file, format=out.suffix[1:].lower(), dpi=150 if columns < 4 else 75)
+
+
+def _save(report: Report, out: Path) -> None:
+    arguments, data = report.context.arguments, report.context.data
+    if not classifies(report.model):
+        pair = next(pair for pair in report.pairs() if not classifies(pair.result))
+        cause = f"{against(pair.result.classes)} is {pair.result.status}"
+        raise ValueError(f"There is no model to save: {cause}. {pair.advice}")
+    tk.save(report.model, out, data=data, quadratic=arguments.quadratic)
+
+
+def _fitted(
+    arguments: Namespace, plan: Plan, X: np.ndarray, labels: np.ndarray, classes: Any
+) -> tuple[Any, Any]:
+    """The model, and any search that chose its settings."""
+    train = partial(trained, arguments.method, classes=classes, **plan.keywords)
+    settings, search = {name: values[0] for name, values in plan.grid.items()}, None
+    if plan.folds is not None:
+        from toolkit.cli.choosing import searched
+
+        roughly = {"tol": FOLD_TOL} if arguments.kernel in ("poly", "rbf") and arguments.tol is None else {}
+        search = searched(partial(train, **roughly), X, labels, plan.grid, plan.folds, arguments.seed or 0)
+        settings = search.best.settings
+    return train(X, labels, record=bool(arguments.steps or arguments.plot), **settings), search
 
 
 def run(arguments: Namespace) -> str:
     if arguments.file is None:
-        arguments.file = _swallowed_file(arguments)
-    path, keywords = Path(arguments.file).expanduser(), _keywords(arguments)
-    if arguments.plot:
-        _check_plot(arguments.plot, [path, (arguments.test or path).expanduser()])
+        arguments.file = swallowed_file(arguments)
+    path, plan = Path(arguments.file).expanduser(), planned(arguments)
+    _check_outputs(arguments)
     shared = {name: getattr(arguments, name) for name in ("skip_incomplete", "decimal", "header")}
     columns = {name: getattr(arguments, name) for name in ("label", "features", "drop")}
     data = read_file(path, "--sheet", sheet=arguments.sheet, **columns, **shared)
-    pairs = class_pairs(data, arguments.classes)
-    if arguments.plot and len(pairs) > MOST_PANELS:
-        raise ValueError(
-            f"--plot draws at most {MOST_PANELS} pairs, not {len(pairs)}. Pick one with --classes."
-        )
+    classes = chosen_classes(data, arguments.classes)
+    _check_classes(len(classes), data.label, arguments.plot is not None)
     expand: Any = quadratic if arguments.quadratic else np.asarray
-    X, test = expand(data.X), None
+    test = None
     if arguments.test:
-        test = read_file(arguments.test, "--test-sheet", like=data, sheet=arguments.test_sheet, **shared)
-        test_X, test_labels = expand(test.X), labels_as_trained(test, data)
-    method = getattr(tk, arguments.method.replace("-", "_"))
-
-    def train(negative: Any, positive: Any) -> Pair:
-        rows = np.flatnonzero((data.labels == negative) | (data.labels == positive))
-        pair = Pair(method(X[rows], data.labels[rows], positive=positive, **keywords), rows)
-        if test is None or not pair.classifies:
-            return pair
-        scored = np.flatnonzero((test_labels == negative) | (test_labels == positive))
-        wrong = scored[pair.result.predict(test_X[scored]) != test_labels[scored]] if len(scored) else scored
-        return pair._replace(tested=len(scored), missed=test.rows[wrong])
-
+        held = read_file(arguments.test, "--test-sheet", like=data, sheet=arguments.test_sheet, **shared)
+        test = Test(held, expand(held.X), labels_as_trained(held, data))
+    rows = np.isin(data.labels, classes) if arguments.classes else slice(None)
+    X, labels = expand(data.X[rows]), data.labels[rows]
+    model, search = _fitted(arguments, plan, X, labels, classes)
     names = quadratic_names(data.features) if arguments.quadratic else data.features
-    report = Report(arguments, data, test, names, [train(*pair) for pair in pairs])
+    report = Report(Context(arguments, data, test, names), model, X, search)
     if arguments.plot:
         _draw(report, arguments.plot, quadratic if arguments.quadratic else None)
+    if arguments.save:
+        _save(report, arguments.save)
     return report.to_json() if arguments.json else report.to_text()

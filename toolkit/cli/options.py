@@ -9,23 +9,22 @@ from toolkit.play import PORT
 
 _FORMATS = "CSV, TSV, columns separated by spaces, .xlsx, .arff, .mat, .npz or LIBSVM"
 _DESCENT = ("rate", "b", "batch", "max_epochs", "tol", "seed", "scale", "steps")
+_KERNEL = ("kernel", "gamma", "degree", "coef0")
 METHODS = {
-    "svm": ("C", "kernel", "gamma", "degree", "coef0", "penalize_offset", "max_steps", "tol", "scale"),
+    "svm": ("C", *_KERNEL, "class_weight", "penalize_offset", "max_steps", "tol", "scale"),
+    "logistic": ("penalty", "class_weight", "max_epochs", "tol", "scale", "steps"),
     "perceptron": _DESCENT,
     "relaxation": _DESCENT,
     "lms": (*_DESCENT, "threshold"),
-    "least-squares": ("b", "scale", "steps"),
+    "least-squares": ("b", "penalty", "scale", "steps"),
     "ho-kashyap": ("rate", "b", "max_epochs", "scale", "steps"),
 }
-"""Each method's options. Apart from `steps`, they are keywords of the function of the same name."""
+"""Each method's options. All but `steps` and `class_weight` are keywords of the function of its name."""
+DEFAULT_FOLDS = 5
 
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
-
-
-def gamma(text: str) -> float | str:
-    return text if text in ("scale", "auto") else float(text)
 
 
 def _add_layout_options(add: Callable[..., Any]) -> None:
@@ -68,7 +67,7 @@ def add_play_options(parser: ArgumentParser) -> None:
 
 def add_fit_options(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s FILE [options]"
-    parser.description = "Train a classifier on each pair of classes in a data file."
+    parser.description = "Train a classifier on a data file. With many classes, each pair of them votes."
     add = _add_data_options(parser)
     add("--quadratic", action="store_true", help="add the features' squares and products")
 
@@ -77,26 +76,38 @@ def add_fit_options(parser: ArgumentParser) -> None:
     add(
         "--scale", action="store_true", default=None, help="standardise the columns; results keep their units"
     )
+    add("--class-weight", choices=["balanced"], help="for svm and logistic: give each class the same weight")
     add("--tol", type=float, help="the stopping tolerance")
 
+    about = "Give several values of --C, --gamma or --penalty to train with the best of them."
+    add = parser.add_argument_group("cross-validation", about).add_argument
+    add(
+        "--cv",
+        type=int,
+        metavar="K",
+        help=f"the number of folds (default: {DEFAULT_FOLDS}, given several values)",
+    )
+    add("--seed", type=int, help="draws the folds, and the row order of perceptron, relaxation and lms")
+
     add = parser.add_argument_group("svm").add_argument
-    add("--C", "-C", type=float, help="the cost of a margin violation (default: a hard margin)")
+    add("--C", "-C", nargs="+", help="the cost of a margin violation (default: a hard margin)")
     add("--kernel", choices=("linear", "poly", "rbf"), help="default: linear")
-    add("--gamma", type=gamma, help="for poly and rbf: a number, scale (the default) or auto")
+    add("--gamma", nargs="+", help="for poly and rbf: a number, scale (the default) or auto")
     add("--degree", type=int, help="for poly (default: 3)")
     add("--coef0", type=float, help="for poly (default: 0)")
     add("--penalize-offset", action="store_true", default=None, help="count the offset in the norm")
     add("--max-steps", type=int, metavar="N", help="the solver's budget")
 
     add = parser.add_argument_group("other methods").add_argument
+    add("--penalty", nargs="+", help="for logistic and least-squares: the ridge penalty (default: 0)")
     add("--rate", type=float, help="the learning rate (default: one that is stable on the data)")
     add("--b", type=float, help="the target score (default: 0 for the perceptron, else 1)")
     add("--batch", action="store_true", default=None, help="step on all rows at once")
     add("--max-epochs", type=int, metavar="N", help="the most passes over the data")
-    add("--seed", type=int, help="visit the rows in a random order drawn from this seed")
     add("--threshold", type=float, help="for lms: stop after the first step shorter than this")
 
     add = parser.add_argument_group("output").add_argument
+    add("--save", type=Path, metavar="MODEL", help="keep the model, for toolkit predict")
     add("--steps", action="store_true", default=None, help="print the table of corrections")
     add("--plot", type=Path, metavar="OUT.png", help="draw the result (.png, .svg or .pdf)")
     add("--test", type=Path, metavar="FILE", help="score a second file with the same columns")

@@ -7,7 +7,7 @@ import webbrowser
 from argparse import Namespace
 from contextlib import suppress
 
-from toolkit.cli.reading import class_pairs, read_file
+from toolkit.cli.reading import chosen_classes, read_file
 from toolkit.play.server import serve
 from toolkit.play.session import Session
 from toolkit.play.sources import Source
@@ -25,7 +25,7 @@ def _session(arguments: Namespace) -> Session:
     data = read_file(arguments.file, "--sheet", **keywords)
     for note in data.notes:
         print(printable(note))
-    negative, positive = class_pairs(data, arguments.classes)[0]
+    negative, positive = chosen_classes(data, arguments.classes)[:2]
     source = Source.of(data.X, data.labels, data.features)
     return Session(source, classes=(source.classes.index(negative), source.classes.index(positive)))
 

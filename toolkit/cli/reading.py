@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from toolkit.checks import Classes
 from toolkit.cli.options import flag
 from toolkit.files import Data, read
 from toolkit.files.cells import tidy
@@ -49,13 +49,13 @@ def class_called(text: str, classes: list[Any]) -> Any:
     return None
 
 
-def class_pairs(data: Data, chosen: list[str] | None) -> list[tuple[Any, Any]]:
-    """Each pair to train on, as (negative, positive)."""
+def chosen_classes(data: Data, chosen: list[str] | None) -> Classes:
+    """All the classes in order, or the two of `--classes` as (negative, positive)."""
     classes = np.unique(data.labels).tolist()
     if len(classes) < 2:
         raise ValueError(f"The label {data.label!r} has only one class, {classes[0]!r}, and two are needed.")
     if chosen is None:
-        return list(combinations(classes, 2))
+        return tuple(classes)
     positive, negative = found = [class_called(text, classes) for text in chosen]
     if None in found:
         raise ValueError(
@@ -63,7 +63,7 @@ def class_pairs(data: Data, chosen: list[str] | None) -> list[tuple[Any, Any]]:
         )
     if positive == negative:
         raise ValueError(f"--classes needs two different classes, not {positive!r} twice.")
-    return [(negative, positive)]
+    return negative, positive
 
 
 def labels_as_trained(test: Data, train: Data) -> np.ndarray:

@@ -1,57 +1,25 @@
-"""What `toolkit fit` prints. People get the file's own row numbers, and JSON gets indices as well."""
+"""What `toolkit fit` prints: the files, any cross-validation, the model and its pairs."""
 
 import json
 import math
-import re
-from argparse import Namespace
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from itertools import combinations
 from textwrap import indent
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from toolkit.files.data import Data
-from toolkit.patterns import TIE_ROUNDINGS
+from toolkit.cli.confusion import Confusion
+from toolkit.cli.pairs import Context, Pair
+from toolkit.cli.training import classifies
 from toolkit.results import Status
-from toolkit.tables import Table, counted, listing
+from toolkit.tables import counted, listing
 
-LISTED = 50
-"""A longer list of rows is cut short in the text. JSON holds all of them."""
+if TYPE_CHECKING:
+    from toolkit.cli.choosing import Search
 
-
-_AS_OPTIONS = {
-    "Raise it": "Raise --max-epochs",
-    "Raise the budget": "Raise --max-epochs",
-    "tk.separable(X, labels)": "--method svm",
-    "scale=True": "--scale",
-    "batch=True": "--batch",
-}
-
-
-class Pair(NamedTuple):
-    result: Any
-    """A `Fit` or a `Run`."""
-    rows: np.ndarray
-    """The rows of the data that it was trained on."""
-    tested: int | None = None
-    missed: Any = None
-    """The test file's rows that it gets wrong."""
-
-    @property
-    def classifies(self) -> bool:
-        return self.result.status not in (Status.NOT_SEPARABLE, Status.DIVERGED)
-
-    @property
-    def has_boundary(self) -> bool:
-        """Whether there are weights to report. A run has its last ones, however it ended."""
-        return self.classifies or not hasattr(self.result, "alpha")
-
-    @property
-    def witness(self) -> tuple[np.ndarray, np.ndarray]:
-        """The rows of the data that the witness uses, and their weights."""
-        used = np.flatnonzero(self.result.witness)
-        return self.rows[used], self.result.witness[used]
+FEW_PAIRS = 6
+"""So many are each given a line and an equation. More would not fit a screen, and are only counted."""
 
 
 def _plain(value: Any) -> Any:
@@ -65,126 +33,88 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def _section(title: str, lines: Iterable[str]) -> str:
+    return title + "\n" + indent("\n".join(lines), "  ")
+
+
 class Report(NamedTuple):
-    arguments: Namespace
-    data: Data
-    test: Data | None
-    names: list[str]
-    """The features, after any feature map."""
-    pairs: list[Pair]
+    context: Context
+    model: Any
+    X: np.ndarray
+    """The rows that it was trained on."""
+    search: "Search | None"
 
     @property
-    def linear(self) -> bool:
-        return self.arguments.kernel in (None, "linear")
+    def many(self) -> bool:
+        return len(self.model.classes) > 2
 
-    def _advice(self, pair: Pair) -> str:
-        """The result's advice, with remedies spelled as options of the command."""
-        method, status = self.arguments.method, pair.result.status
-        if status == Status.NOT_SEPARABLE:
-            remedy = "--C 1" if method == "svm" else "--method svm --C 1"
-            return f"No hyperplane separates the classes. For a soft margin give --C, as in {remedy}."
-        if status == Status.MAX_STEPS and method == "svm":
-            return "The budget ran out, which proves nothing. Raise --max-steps."
-        return re.sub(
-            "|".join(map(re.escape, _AS_OPTIONS)), lambda found: _AS_OPTIONS[found[0]], pair.result.advice
-        )
+    def pairs(self) -> Iterator[Pair]:
+        results = map(self.model.fit_of, range(len(self.model.statuses))) if self.many else [self.model]
+        return (Pair(result, self.context) for result in results)
 
-    def _steps(self, pair: Pair) -> Table:
-        table = pair.result.table(self.names)
-        at, places = table.columns.index("row"), self.data.rows[pair.rows].tolist()
-        rows = [(*row[:at], None if row[at] is None else places[row[at]], *row[at + 1 :]) for row in table]
-        return replace(table, rows=rows)
+    def _confusions(self) -> dict[str, Confusion]:
+        """Of many classes. The last is the best guide to new rows."""
+        model, labels, test, found = self.model, self.context.data.labels, self.context.test, {}
+        if classifies(model):
+            found["training"] = labels, model.predict(self.X)
+        if self.search is not None and self.search.best.accuracy is not None:
+            found["cv"] = labels, self.search.best.predicted
+        if classifies(model) and test is not None:
+            rows, predicted = test.predicted(model)
+            found["test"] = test.labels[rows], predicted
+        return {name: Confusion.of(model.classes, *each) for name, each in found.items()}
 
-    def _witness_lines(self, pair: Pair) -> Iterator[str]:
-        rows, weights = pair.witness
-        space = "" if self.linear else " in the kernel's feature space"
-        yield f"witness: these weighted means of rows are the same point{space}"
-        for label in pair.result.classes:
-            own = self.data.labels[rows] == label
-            parts = (
-                f"{weight:.6g} × row {row}" for weight, row in zip(weights[own], self.data.rows[rows[own]])
-            )
-            yield f"  {label}: {listing(parts, LISTED)}"
-        if self.linear and not self.arguments.quadratic:
-            terms = weights[own, None] * self.data.X[rows[own]]
-            noise = TIE_ROUNDINGS * np.finfo(float).eps * abs(terms).sum(0)
-            point = np.where(abs(terms.sum(0)) > noise, terms.sum(0), 0)
-            coordinates = (f"{name} = {x:.6g}" for name, x in zip(self.names, point))
-            yield f"  the point: {listing(coordinates, LISTED)}"
+    def _status_lines(self) -> Iterator[str]:
+        statuses, pairs = np.asarray(self.model.statuses), list(combinations(self.model.classes, 2))
+        if self.model.status == Status.CONVERGED:
+            yield f"status: CONVERGED in all {len(pairs):,} pairs"
+        for status in map(Status, np.setdiff1d(statuses, Status.CONVERGED)):
+            members = np.flatnonzero(statuses == status).tolist()
+            names = listing((f"{pairs[i][1]} against {pairs[i][0]}" for i in members), FEW_PAIRS)
+            yield f"status: {status} in {len(members):,} of {len(pairs):,} pairs: {names}"
+            yield "  " + Pair(self.model.fit_of(members[0]), self.context).advice
 
-    def _lines(self, pair: Pair) -> Iterator[str]:
-        result = pair.result
-        yield f"status: {result.status}. {self._advice(pair)}"
-        if pair.has_boundary:
-            yield result.equation(self.names)
-            yield f"training errors: {result.errors} of {len(pair.rows)}"
-        if self.arguments.method != "svm":
-            yield f"corrections: {result.corrections}, passes: {result.epochs}"
-        elif pair.has_boundary:
-            support = self.data.rows[pair.rows[result.support]]
-            yield f"margin: {result.margin:.12g}"
-            yield f"objective: {result.objective:.9g}"
-            yield f"support rows ({len(support)}): {listing(support, LISTED)}"
-        if result.witness is not None:
-            yield from self._witness_lines(pair)
-        if pair.tested is not None:
-            places = f" (rows {listing(pair.missed, LISTED)})" if len(pair.missed) else ""
-            yield f"test errors: {len(pair.missed)} of {pair.tested}{places}"
-        elif self.test is not None:
-            yield "test errors: not counted, since there is no classifier"
-        if self.arguments.steps:
-            yield "\n" + self._steps(pair).to_text()
+    def _model_lines(self) -> Iterator[str]:
+        yield from self._status_lines()
+        if not classifies(self.model):
+            yield "accuracy: none, since every pair needs a classifier to vote with"
+            return
+        confusions = self._confusions()
+        yield from (f"{name} accuracy: {each}" for name, each in confusions.items() if name != "cv")
+        name, confusion = confusions.popitem()
+        yield f"\nconfusion, on the {name.replace('cv', 'held-out')} rows:"
+        yield confusion.to_text()
+
+    def _sections(self) -> Iterator[str]:
+        arguments, data, test, _ = self.context
+        yield f"{arguments.file}: {data}"
+        if test is not None:
+            yield f"{arguments.test}: {test.data}"
+        if self.search is not None:
+            title = f"Cross-validation: {self.search.folds} stratified folds, seed {self.search.seed}"
+            yield _section(title, self.search.lines())
+        if self.many:
+            sizes = f"{len(self.model.classes):,} classes, {counted(len(self.X), 'row')}"
+            yield _section(f"{self.model.name}: {sizes}", self._model_lines())
+        if not self.many or arguments.steps:
+            yield from (_section(pair.title, pair.lines()) for pair in self.pairs())
+        elif len(self.model.statuses) <= FEW_PAIRS:
+            yield _section("Pairs", (line for pair in self.pairs() for line in pair.brief_lines()))
+        else:
+            yield "--json has every pair, and --classes A B trains and shows one."
+        if written := [path for path in (arguments.plot, arguments.save) if path]:
+            yield f"Wrote {' and '.join(map(str, written))}."
 
     def to_text(self) -> str:
-        parts = [f"{self.arguments.file}: {self.data}"]
-        if self.test is not None:
-            parts.append(f"{self.arguments.test}: {self.test}")
-        for pair in self.pairs:
-            negative, positive = pair.result.classes
-            title = (
-                f"{pair.result.name}: {positive} (+) against {negative} (−), {counted(len(pair.rows), 'row')}"
-            )
-            parts.append(title + "\n" + indent("\n".join(self._lines(pair)), "  "))
-        if self.arguments.plot:
-            parts.append(f"Wrote {self.arguments.plot}.")
-        return "\n\n".join(parts)
-
-    def _record(self, pair: Pair) -> dict[str, Any]:
-        result, exists = pair.result, pair.has_boundary
-        record = {
-            "classes": result.classes,
-            "rows": len(pair.rows),
-            "features": self.names,
-            "status": result.status.name,
-            "weights": result.weights if exists and self.linear else None,
-            "offset": result.offset if exists else None,
-            "errors": result.errors if exists else None,
-        }
-        if self.arguments.method == "svm":
-            support = pair.rows[result.support]
-            solution = {
-                "margin": result.margin,
-                "objective": result.objective,
-                "support": support,
-                "support_file_rows": self.data.rows[support],
-            }
-            record |= solution if exists else dict.fromkeys(solution)
-        record |= {"witness": None, "advice": self._advice(pair), "label": self.data.label}
-        record |= {"skipped_file_rows": self.data.skipped, "notes": self.data.notes}
-        if result.witness is not None:
-            rows, weights = pair.witness
-            record["witness"] = {"rows": rows, "file_rows": self.data.rows[rows], "weights": weights}
-        if self.test is not None:
-            errors = None if pair.missed is None else len(pair.missed)
-            record["test"] = {
-                "rows": pair.tested,
-                "errors": errors,
-                "error_file_rows": pair.missed,
-                "notes": self.test.notes,
-            }
-        if self.arguments.steps:
-            record["steps"] = vars(self._steps(pair))
-        return record
+        return "\n\n".join(self._sections())
 
     def to_json(self) -> str:
-        return json.dumps([_plain(self._record(pair)) for pair in self.pairs], indent=2, allow_nan=False)
+        """One object per pair. What concerns them all is given once, in the first."""
+        records = [pair.record() for pair in self.pairs()]
+        if self.many:
+            found = {name: each.record() for name, each in self._confusions().items()}
+            overall = {"classes": self.model.classes, "status": self.model.status.name}
+            records[0]["model"] = overall | dict.fromkeys(["training", "cv", "test"]) | found
+        if self.search is not None:
+            records[0]["cv"] = self.search.record()
+        return json.dumps(_plain(records), indent=2, allow_nan=False)

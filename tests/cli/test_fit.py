@@ -1,7 +1,7 @@
 """The command, run in this process wherever that shows the same."""
 
-import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,28 +14,17 @@ from sklearn.datasets import load_iris
 from toolkit.cli import main
 from toolkit.cli.options import METHODS
 
+ROOT = Path(__file__).parents[2]
 T = "Title\nid,width,height,class\n7,3,3,yes\n\n8,0,0,no\n9,2,0,yes\n10,0,2,yes\n"
 XOR = "x,y,class\n0,0,1\n2,2,1\n0,2,-1\n2,0,-1\n"
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def files(folder):
     Path("t.csv").write_text(T)
     Path("xor.csv").write_text(XOR)
     iris = load_iris(as_frame=True)
     iris.data.assign(species=iris.target_names[iris.target]).to_csv("iris.csv")
-
-
-@pytest.fixture
-def fit(capsys):
-    def fit(command):
-        status = main(["fit", *command.split()])
-        out, err = capsys.readouterr()
-        assert (status, err) == (0, "")
-        return json.loads(out, parse_constant=pytest.fail) if "--json" in command else out
-
-    return fit
 
 
 def test_the_report_is_in_the_files_own_names_and_rows(fit):
@@ -59,6 +48,11 @@ def test_json(fit):
     assert (pair["classes"], pair["rows"], pair["features"]) == (["no", "yes"], 4, ["width", "height"])
     assert (pair["status"], pair["errors"], pair["support"]) == ("CONVERGED", 0, [1, 2, 3])
     assert [*pair["weights"], pair["offset"], pair["margin"]] == pytest.approx([1, 1, -1, 0.5**0.5])
+
+
+@pytest.mark.parametrize("options", ["--C 2", "--features 2 3 --C 2", "--C 2 2.0"])
+def test_the_file_may_follow_a_list_of_values(fit, options):
+    assert fit(f"--json {options} t.csv") == fit(f"t.csv {options} --json")
 
 
 def test_not_separable_is_an_answer(fit):
@@ -90,7 +84,8 @@ def test_features(fit, command):
         (
             "a,b,class\n1,drop=9,p\n",
             "",
-            "'drop=9', which is not a finite number. The column has no numbers: leave it out with --drop 2.",
+            "'drop=9', which is not a finite number. It is not a column of numbers or of a few words: "
+            "leave it out with --drop 2.",
         ),
         ("a,class\n1,p\n?,q\n", "", "with --skip-incomplete."),
         ("a;class\n1,234;p\n5;q\n", "", '--decimal "." or --decimal ","'),
@@ -120,6 +115,27 @@ def test_the_quadratic_map_separates_xor(fit):
     (pair,) = fit("xor.csv --json --quadratic --test xor.csv --classes -1 +1")
     assert (pair["classes"], pair["features"]) == ([1, -1], ["x", "y", "x²", "x·y", "y²"])
     assert (pair["status"], pair["errors"], pair["test"]["errors"]) == ("CONVERGED", 0, 0)
+
+
+def test_an_inseparable_pair_leaves_no_model(fit):
+    out = fit("iris.csv --test iris.csv")
+    for part in [
+        "NOT_SEPARABLE in 1 of 3 pairs: virginica against versicolor",
+        "give --C",
+        "accuracy: none",
+        "versicolor (+) against setosa (−): CONVERGED, 0 training errors in 100 rows, margin 0.817556",
+        "witness: these weighted means",
+    ]:
+        assert part in out
+    assert "confusion" not in out
+    model = fit("iris.csv --json")[0]["model"]
+    assert (model["status"], model["training"]) == ("NOT_SEPARABLE", None)
+
+
+def test_the_manual_shows_the_real_output(fit):
+    page = (ROOT / "docs/command.md").read_text(encoding="utf-8")
+    command, shown = re.findall(r"^\$ toolkit fit (.*?)\n…\n(.*?)…\n```", page, re.M | re.S)[0]
+    assert shown in fit(command)
 
 
 def test_each_pair_or_a_chosen_one(fit):
@@ -193,6 +209,18 @@ def test_control_characters_are_escapes_in_a_figure_and_a_table(fit):
         ("fit t.csv --method tree", "invalid choice"),
         ("fit t.csv --C -1", "C must be positive"),
         ("fit t.csv --method lms --C 1", "--C does not apply to lms"),
+        ("fit --C 1 10", "Give the FILE"),
+        ("fit --C 1 10 gone.csv", "gone.csv: No such file"),
+        ("fit t.csv --C 1 scale", "--C takes numbers, not 'scale'"),
+        ("fit t.csv --kernel rbf --gamma wide", "--gamma takes numbers or scale or auto, not 'wide'"),
+        ("fit t.csv --penalty 1", "It is for --method logistic, least-squares"),
+        ("fit t.csv --class-weight balanced", "--class-weight needs --C"),
+        ("fit t.csv --seed 1", "It is for --cv, and for --method perceptron"),
+        ("fit iris.csv --cv 1", "at least 2 folds"),
+        ("fit iris.csv --cv 51", "class 'setosa' has 50. Give --cv 50."),
+        ("fit iris.csv --cv 2 --seed -1", "--seed must be from 0"),
+        ("fit t.csv --C 1 10", "5 folds need 5 rows of every class, but class 'no' has 1. Add rows"),
+        ("fit iris.csv --C 1 -1", "C must be positive"),
         ("fit t.csv --steps", "--steps does not apply to svm"),
         ("fit t.csv --gamma 2", "--gamma needs --kernel"),
         ("fit t.csv --label weight", "no column 'weight'"),
@@ -202,6 +230,9 @@ def test_control_characters_are_escapes_in_a_figure_and_a_table(fit):
         ("fit t.csv --test xor.csv", "lacks these columns"),
         ("fit t.csv --plot ./t.csv", "would overwrite"),
         ("fit t.csv --test xor.csv --plot link.png", "would overwrite"),
+        ("fit t.csv --save t.csv", "would overwrite"),
+        ("fit t.csv --save gone/t.model", "not a folder"),
+        ("fit iris.csv --save m", "no model to save: virginica (+) against versicolor (−) is NOT_SEPARABLE"),
         ("fit t.csv --plot out", "ends in .png"),
         ("fit t.csv --plot gone/out.png", "not a folder"),
     ],
@@ -228,7 +259,7 @@ def process(command, absent, **environment):
         f"finally: assert not sys.modules.keys() & {absent!r}"
     )
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("JAX_COMP")}
-    environment = inherited | {"PYTHONPATH": str(Path(__file__).parents[1])} | environment
+    environment = inherited | {"PYTHONPATH": str(ROOT)} | environment
     done = subprocess.run(
         [sys.executable, "-c", script, *command.split()], env=environment, capture_output=True
     )

@@ -6,10 +6,11 @@ import sys
 from collections import defaultdict
 from statistics import geometric_mean
 
-from benchmarks import descent, estimator, interfaces, logistic, startup, svm
+from benchmarks import choosing, descent, estimator, interfaces, logistic, playground, startup, svm
 from benchmarks.harness import Measure, measure
 
-GROUPS = descent.GROUPS | logistic.GROUPS | svm.GROUPS | estimator.GROUPS | interfaces.GROUPS | startup.GROUPS
+MODULES = descent, logistic, svm, estimator, interfaces, startup, choosing, playground
+GROUPS = {name: cases for module in MODULES for name, cases in module.GROUPS.items()}
 
 
 def _line(side: Measure) -> str:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from toolkit.cli.options import DEFAULT_FOLDS, METHODS, flag
 from toolkit.tables import listing
 
+CHOICES: tuple[str, ...] = ("C", "penalty", "gamma")
+"""The options that may have several values."""
 GAMMA_WORDS = ("scale", "auto")
 
 
@@ -27,7 +29,7 @@ def _is_value(text: str) -> bool:
 
 def swallowed_file(arguments: Namespace) -> str:
     """The FILE of `--drop 1 FILE` or `--C 1 10 FILE`, taken back from the list that it fell into."""
-    lists = [getattr(arguments, name) or [] for name in ("C", "gamma", "penalty")]
+    lists = [getattr(arguments, name) or [] for name in CHOICES]
     lists = [values for values in lists if len(values) > 1 and not _is_value(values[-1])]
     lists += [columns for columns in (arguments.drop, arguments.features or []) if len(columns) > 1]
     if not lists:
@@ -61,7 +63,7 @@ def _check_applies(given: dict[str, Any], method: str) -> None:
 def planned(arguments: Namespace) -> Plan:
     known = (name for names in METHODS.values() for name in names)
     given = {name: value for name in known if (value := getattr(arguments, name)) is not None}
-    grid = {name: _values(name, given[name]) for name in ("C", "penalty", "gamma") if name in given}
+    grid = {name: _values(name, given[name]) for name in CHOICES if name in given}
     folds = arguments.cv
     if folds is None and any(len(values) > 1 for values in grid.values()):
         folds = DEFAULT_FOLDS

@@ -1,6 +1,7 @@
 """`toolkit fit`: read a file, choose the settings, train one model, and report it."""
 
 from argparse import Namespace
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -73,7 +74,7 @@ def _fitted(
     arguments: Namespace, plan: Plan, X: np.ndarray, labels: np.ndarray, classes: Any
 ) -> tuple[Any, Any]:
     """The model, and any search that chose its settings."""
-    train = partial(trained, arguments.method, classes=classes, **plan.keywords)
+    train: Callable[..., Any] = partial(trained, arguments.method, classes=classes, **plan.keywords)
     settings, search = {name: values[0] for name, values in plan.grid.items()}, None
     if plan.folds is not None:
         from toolkit.cli.choosing import searched

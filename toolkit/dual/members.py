@@ -60,8 +60,7 @@ def _at_once(problem: Problem, plainly: bool, monomials: Monomials | None) -> Re
     if monomials is None:
         return routes.at_once(problem, plainly)
     problem = replace(problem, X=problem.X[:, : monomials.features])
-    linear = monomials.linear(problem)
-    return monomials.from_linear(problem, linear, routes.at_once(linear))
+    return monomials.solved(problem, routes.at_once)
 
 
 def _in_turn(
@@ -142,7 +141,7 @@ def _fill(found: Report, chosen: Array, places: Array, part: Report) -> None:
 
 def _solve_sparse(call: Ordinary, task: Task, members: Members) -> Report:
     """One by one, so that one Gram matrix is held at a time. Members with the same rows share theirs."""
-    found, shared = _blank(members, None), None
+    found, shared = _blank(members, None), members.rows[:0]
     for member in range(len(members.starts) - 1):
         places = members.places(member)
         rows, signs = members.rows[places], members.signs[places]

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+NOISE = 1e-12
+"""An entry below this share of its vector's largest is rounding."""
 SHOWN = 200
 """A longer table displays its head and tail. The exports always hold every row."""
 
@@ -45,6 +47,21 @@ def subscript(number: int) -> str:
 
 def superscript(number: int) -> str:
     return str(number).translate({ord(plain): mark for mark, plain in SUPERSCRIPTS.items()})
+
+
+def number(value: float, digits: int = 3) -> str:
+    return "−" * bool(value < 0) + f"{abs(value):.{digits}g}"
+
+
+def without_noise(values: Any, size: Any = 0) -> list[float]:
+    """With 0 for entries that are only rounding, beside the largest or `size`."""
+    noise = NOISE * max(*map(abs, values), size)
+    return [value if abs(value) > noise else 0 for value in values]
+
+
+def vector(values: Any, digits: int = 3, size: Any = 0) -> str:
+    """Such as "(1, −2, 0.5)"."""
+    return f"({', '.join(number(value, digits) for value in without_noise(values, size))})"
 
 
 def listing(items: Iterable[Any], most: int = 10) -> str:

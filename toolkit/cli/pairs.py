@@ -59,13 +59,10 @@ class Pair:
         """`result` is a `Fit` or a `Run`."""
         self.result, (self.arguments, self.data, self.test, self.names) = result, context
         self.rows = np.flatnonzero(np.isin(self.data.labels, result.classes))
-        self.is_svm, self.is_linear = (
-            self.arguments.method == "svm",
-            self.arguments.kernel in (None, "linear"),
-        )
-        self.has_boundary = (
-            classifies(result) or not self.is_svm
-        )  # a run has its last weights, however it ended
+        self.is_svm = self.arguments.method == "svm"
+        self.is_linear = self.arguments.kernel in (None, "linear")
+        # A run has its last weights, however it ended.
+        self.has_boundary = classifies(result) or not self.is_svm
 
     @property
     def advice(self) -> str:

@@ -58,9 +58,8 @@ def _text_grids(file: IO[bytes], like: Schema, header: bool | None) -> Iterator[
         return
     separator, width = sheets.find_separator(head)
     rows = (numbered for numbered in sheets.split(lines, separator) if any(numbered[1]))
-    batches = _batches(
-        rows, max(min(ROWS, CELLS // (width + 1)), 2 * SAMPLE)
-    )  # the first must show the layout
+    height = max(min(ROWS, CELLS // (width + 1)), 2 * SAMPLE)  # the first block must show the layout
+    batches = _batches(rows, height)
     batch, ends = next(batches)
     yield (first := replace(find_table(batch, header, separator), ends=ends))
     for batch, ends in batches:

@@ -1,21 +1,19 @@
 """What the playground says. Points are counted from 1, as in `tk.explain`."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 import toolkit as tk
-from toolkit import datasets
+from toolkit import datasets, tables
 from toolkit.criteria import Criterion
 from toolkit.play.scene import Scene
 from toolkit.play.training import train
 from toolkit.results import Status, equation
-from toolkit.tables import counted
+from toolkit.tables import counted, without_noise
 
 DIGITS = 4
-NOISE = 1e-12
-"""An entry below this share of its vector's largest is rounding."""
 CONTROLS = {
     "scale=True": "“Standardise” a try",
     "batch=True": "“Batch” a try",
@@ -27,16 +25,7 @@ CONTROLS = {
 """The toolkit's advice names keywords and functions. Here it names the controls."""
 
 
-def number(value: float) -> str:
-    return f"{'−' * bool(value < 0)}{abs(value):.{DIGITS}g}"
-
-
-def _cleaned(values: np.ndarray) -> np.ndarray:
-    return np.where(abs(values) > NOISE * abs(values).max(), values, 0)
-
-
-def vector(values: np.ndarray) -> str:
-    return f"({', '.join(map(number, _cleaned(values)))})"
+number, vector = partial(tables.number, digits=DIGITS), partial(tables.vector, digits=DIGITS)
 
 
 def _variables(scene: Scene) -> list[str]:
@@ -47,7 +36,7 @@ def _variables(scene: Scene) -> list[str]:
 def formula(scene: Scene, a: np.ndarray) -> str:
     if not scene.has_weights:
         return f"g(x) = {number(a[0])} + Σ αᵢ zᵢ k(xᵢ, x)"
-    offset, *w = _cleaned(a) if tuple(scene.names) == Scene.names else a  # other units may be far apart
+    offset, *w = without_noise(a) if tuple(scene.names) == Scene.names else a  # other units may be far apart
     return f"g(x) = {equation(offset, w, _variables(scene), DIGITS)}"
 
 
@@ -57,7 +46,7 @@ def held(scene: Scene, a: np.ndarray) -> str:
         return "a slice, with the other weights held"
     if not scene.offset:
         return "all of it, with no offset"
-    return f"a slice, with the offset at {number(a[0] * (abs(a[0]) > NOISE))}"
+    return f"a slice, with the offset at {number(without_noise(a[:1], 1)[0])}"
 
 
 def mistakes(count: int) -> str:

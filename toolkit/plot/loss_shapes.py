@@ -10,6 +10,7 @@ from toolkit.checks import check_real
 from toolkit.criteria import Criterion, misclassified
 from toolkit.plot import style, titles
 from toolkit.runtime import Array, Ordinary, as_argument
+from toolkit.tables import number
 
 SCORES = 1000
 """Enough scores that a jump looks vertical."""
@@ -60,6 +61,6 @@ def losses(*criteria: Criterion, b: float = 1, names: Sequence[str] | None = Non
     low, high = np.clip([finite.min(), finite.max()], -most, most)
     ax.set(xlim=scores[[0, -1]], ylim=(low - 0.03 * (high - low), high + 0.03 * (high - low)))
     ax.grid(alpha=0.25)
-    style.caption(ax, f"Losses at b = {style.number(b, 6)}", "score", "loss")
+    style.caption(ax, f"Losses at b = {number(b, 6)}", "score", "loss")
     style.legend(ax, entries)
     return ax

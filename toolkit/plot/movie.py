@@ -16,6 +16,7 @@ from toolkit.checks import check_count, check_matrix, check_number
 from toolkit.descent.run import Run
 from toolkit.plot import data_space, marks, models, style, tracks, weight_space
 from toolkit.plot.player import player
+from toolkit.tables import vector
 
 FARTHEST = 8
 """A boundary farther off than so many times the data's range stays out of view, or they would be a speck."""
@@ -124,7 +125,7 @@ def animation(
             "Result" if is_result else f"Correction {steps[index]} of {run.corrections}" if index else "Start"
         )
         title += (
-            f": a = {style.vector(a, size=abs(path[: index + 1]).max())}"
+            f": a = {vector(a, size=abs(path[: index + 1]).max())}"
             if len(a) <= weight_space.SPELLED_WEIGHTS
             else ""
         )

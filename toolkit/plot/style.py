@@ -160,13 +160,3 @@ def legend(ax: Any, entries: Entries) -> None:
     box = ax.legend(handles.values(), labels, ncols=columns, frameon=False, fontsize="small", **place)
     for text in box.get_texts():
         text.update(AS_TYPED)
-
-
-def number(value: float, digits: int = 3) -> str:
-    return "−" * bool(value < 0) + f"{abs(value):.{digits}g}"
-
-
-def vector(values: Any, digits: int = 3, size: Any = 0) -> str:
-    """Such as "(1, −2, 0.5)". Entries that are only rounding, beside the largest or `size`, show as 0."""
-    noise = 1e-12 * max(*map(abs, values), size)
-    return f"({', '.join(number(value if abs(value) > noise else 0, digits) for value in values)})"

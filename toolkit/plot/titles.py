@@ -10,8 +10,8 @@ from toolkit.descent.journal import NOTES
 from toolkit.descent.run import Run
 from toolkit.dual.fit import Fit
 from toolkit.lines import Line
-from toolkit.plot.style import number
 from toolkit.results import Status
+from toolkit.tables import number
 
 LONGEST = 100
 """The most letters of an estimator's own description."""

@@ -15,7 +15,7 @@ from toolkit.plot import style, titles
 from toolkit.plot.tracks import along, drape, paths, result_of, walk
 from toolkit.solutions import solution_region
 from toolkit.surfaces import Landscape
-from toolkit.tables import subscript
+from toolkit.tables import number, subscript, vector
 
 MOST_COUNTS = 12
 """Whole values that span no more than this get a shade each."""
@@ -36,13 +36,13 @@ def describe(land: Landscape) -> tuple[str, str, str]:
     axes, short = np.abs(directions).argmax(1), len(origin) <= SPELLED_WEIGHTS
     if np.array_equal(directions, np.eye(len(origin))[axes]) and not origin[axes].any():
         shown = origin * (abs(origin) > 1e-6 * np.ptp(land.s))
-        fixed = [f"a{subscript(i)} = {style.number(a, 5)}" for i, a in enumerate(shown) if i not in axes]
+        fixed = [f"a{subscript(i)} = {number(a, 5)}" for i, a in enumerate(shown) if i not in axes]
         plane = "the plane " + ", ".join(fixed) if short else f"a slice of {len(origin)} weights"
         across, up = (f"a{subscript(i)}" + " (offset)" * bool(i == 0) for i in axes)
         return plane if fixed else "all of weight space", across, up
     if not short:
         return f"a plane among {len(origin)} weights", "s, along the direction u", "t, along the direction v"
-    start, (u, v) = style.vector(origin, 2, np.ptp(land.s)), (style.vector(row, 2) for row in directions)
+    start, (u, v) = vector(origin, 2, np.ptp(land.s)), (vector(row, 2) for row in directions)
     return f"the plane a = {start} + s·u + t·v", f"s, along u = {u}", f"t, along v = {v}"
 
 

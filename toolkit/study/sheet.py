@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from toolkit import tables
 from toolkit.plot import style
 
 PANEL = 3.0
@@ -19,7 +20,7 @@ class Part(NamedTuple):
 
 def number(value: float, places: int = 6) -> str:
     """Rounded, so that the page does not depend on the last bits of a float."""
-    return style.number(round(float(value), places), 12)
+    return tables.number(round(float(value), places), 12)
 
 
 def vector(values: Iterable[float], places: int = 6) -> str:

@@ -103,7 +103,7 @@ GROUPS = {
         Case(f"{work}, 50,000 × 20", growth, (work,), different_jobs)
         for work in ("descent", "heatmap", "prediction", "file reading")
     ],
-    "predict": [
+    "predict-file": [
         Case(f"toolkit predict, {method}, {rows:,} × 10", long_file, (method, rows), within_their_tolerance)
         for method, rows in [("linear", 100_000), ("linear", 1_000_000), ("rbf", 1_000_000)]
     ],

@@ -12,9 +12,9 @@ X = np.array([[1.7e9 + 1, 52_000, 7], [1.7e9 + 2, 31_000, 7], [1.7e9 + 4, 78_500
 
 
 def test_columns_are_standardised_as_scikit_learn_does():
-    used = np.arange(4) > 0
-    expected = StandardScaler().fit((X - X[0])[used]).transform(X - X[0])
-    assert_allclose(standardising(X, used=used).rows(X), expected, atol=1e-7)
+    weights = np.array([0.0, 2, 1, 3])
+    expected = StandardScaler().fit(X - X[0], sample_weight=weights).transform(X - X[0])
+    assert_allclose(standardising(X, sample_weight=weights).rows(X), expected, atol=1e-7)
 
 
 def test_a_column_that_varies_only_by_rounding_is_constant():

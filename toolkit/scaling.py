@@ -33,15 +33,15 @@ def _joined(offset: Array, weights: Array) -> Array:
     return weights.__array_namespace__().concat([offset[..., None], weights], axis=-1)
 
 
-def standardising(X: Array, offset: bool = True, used: Array | None = None) -> Scaling:
+def standardising(X: Array, offset: bool = True, sample_weight: Array | None = None) -> Scaling:
     """The scaling that gives each column of a checked X the mean 0 and the variance 1.
 
     Without an offset nothing could undo a shift, so the columns only get a mean square of 1. A constant
-    column becomes 0, to rounding. `used` marks the rows that count, if not all do.
+    column becomes 0, to rounding. A row of weight 2 counts as two rows.
     """
-    call = boundary(X, used)
+    call = boundary(X, sample_weight)
     xp, X = call.xp, call.convert(X)
-    share = xp.ones(len(X), X.dtype) if used is None else xp.asarray(used, X.dtype)
+    share = xp.ones(len(X), X.dtype) if sample_weight is None else call.convert(sample_weight)
     share = share / share.sum()
     centre = xp.zeros_like(X[0])
     if offset:

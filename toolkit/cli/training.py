@@ -11,6 +11,7 @@ from toolkit import criteria
 from toolkit.checks import Classes, check_number
 from toolkit.results import Status
 from toolkit.runtime import Array, as_argument
+from toolkit.scaling import standardising
 
 
 def _balanced(labels: np.ndarray) -> np.ndarray:
@@ -44,6 +45,11 @@ def _svm(
     X: np.ndarray, labels: np.ndarray, classes: Classes, start: Any, balance: bool, **options: Any
 ) -> Any:
     options["sample_weight"] = _balanced(labels) if balance else None
+    if balance and options.pop("scale", False):  # `svm` would weight the rows in their scaling too
+        scaling, codes = standardising(X), (labels[:, None] == classes).argmax(1)
+        many = tk.svm(scaling.rows(X), codes, multiclass="ovo", **options)
+        many = replace(many, classes=classes, task=replace(many.task, X=X, scaling=scaling))
+        return many if len(classes) > 2 else many.fit_of(0)
     if len(classes) > 2:  # pairs that are solved together gain nothing from a start
         return tk.svm(X, labels, multiclass="ovo", **options)
     start = _multipliers(start, options.get("C", np.inf))

@@ -143,10 +143,11 @@ def svm(
     C = np.inf if C is None else check_number(C, "C", infinite=True)
     weights = _weights(sample_weight, codes, classes)
     offset = check_flag(offset, "offset")
-    used = None if sample_weight is None else weights > 0
-    scaling = standardising(given, offset, used) if scale else None
+    scaling = standardising(given, offset, weights) if scale else None
     scaled = given if scaling is None else scaling.rows(given)
-    function = check_kernel(kernel, scaled, gamma, degree, coef0, used)
+    function = check_kernel(
+        kernel, scaled, gamma, degree, coef0, None if sample_weight is None else weights > 0
+    )
     if function.name == "poly":
         _check_range(function, scaled, weights)
     task = Task(

@@ -14,7 +14,7 @@ from benchmarks.harness import Case, Side
 from benchmarks.interfaces import save_csv
 from benchmarks.startup import COMMAND
 
-NAMES = "segment", "spambase", "mnist5k", "banana", "phoneme", "satimage", "penbased"
+NAMES = "segment", "spambase", "banana", "phoneme", "satimage", "penbased", "mnist5k"
 """The real sets of 2,000 to 11,000 rows."""
 COSTS, WIDTHS = (0.1, 1, 10, 100, 1000), (1 / 9, 1 / 3, 1, 3, 9)
 """gamma is each of the widths over the number of features."""

@@ -89,7 +89,9 @@ class Pseudoinverse(Minimiser):
         (Y, b, *_), (inverse, close, *_) = patterns, _inverses_and_bases(patterns.Y)
         rounding = SUM_ROUNDINGS * jnp.finfo(a.dtype).eps
         a = inverse @ b
-        a += lax.stop_gradient(close @ (b - Y @ a))  # iterative refinement
+        # Iterative refinement, unless the residuals' own rounding is all that it would fit.
+        refinement, noise = lax.stop_gradient(close @ (b - Y @ a)), rounding * (abs(b) + abs(Y) @ abs(a))
+        a += jnp.where(abs(Y @ refinement).max() > noise.max(), refinement, 0)
         a = snap(a, 0.0, rounding * abs(inverse) @ abs(b))
         # Beside shifted columns the offset is a difference of large terms, so it is fitted again, alone.
         share = Y[:, 0] / jnp.maximum(Y[:, 0] @ Y[:, 0], 1)

@@ -7,7 +7,6 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
@@ -15,8 +14,8 @@ import numpy as np
 
 WARM_SECONDS = 1
 """Warm calls repeat for about this long. The quickest counts."""
-SLOW_SECONDS = 5
-"""A peer that takes this long, and compiles nothing, has no warming up that would show."""
+WARM_CALLS, SLOW_SECONDS = 3, 5
+"""There are at least so many, unless they have taken this long. A peer that slow is timed only once."""
 
 
 class Side(NamedTuple):
@@ -63,11 +62,11 @@ def measure(case: Case, index: int, seed: int) -> Measure:
     sides = case.build(np.random.default_rng(seed), *case.arguments)
     name, side = list(sides.items())[index]
     times: list[float] = []
-    while len(times) < 2 or sum(times[1:]) < WARM_SECONDS:
+    while sum(times[1:]) < (WARM_SECONDS if len(times) > WARM_CALLS else SLOW_SECONDS):
         start = time.perf_counter()
         result = jax.block_until_ready(side.call())
         times.append(time.perf_counter() - start)
-        if index and times[0] > SLOW_SECONDS and not any(Path(cache.name).rglob("*.xla")):
+        if index and case.agree is not different_jobs and times[0] > SLOW_SECONDS:
             times.append(times[0])
     peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)

@@ -11,6 +11,7 @@ from jax.tree_util import register_static
 from toolkit.checks import Classes, check_concrete, check_length, check_queries, is_sparse, match_columns
 from toolkit.patterns import TIE_ROUNDINGS
 from toolkit.runtime import Array, Boundary, boundary, pytree, static
+from toolkit.tables import counted
 
 DIGITS, ALL_DIGITS = 6, 17
 """An equation shows at least the first. The second tells any two floats apart."""
@@ -163,7 +164,7 @@ class Classifier:
 
     def _facts(self) -> list[str]:
         """Short phrases for the summary."""
-        return [f"{self.errors} training error{'s' * int(self.errors != 1)}"]
+        return [counted(self.errors, "training error")]
 
     def _choose(self, scores: Array) -> Array:
         return (scores > 0).astype(int)

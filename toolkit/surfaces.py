@@ -22,7 +22,7 @@ from toolkit.checks import (
 from toolkit.criteria import Criterion, ridge
 from toolkit.descent.run import Run, values_at
 from toolkit.patterns import Patterns, sign_patterns
-from toolkit.runtime import Array, Boundary, as_argument, boundary, pytree, static
+from toolkit.runtime import Array, Boundary, as_criterion, boundary, pytree, static
 
 UNROLL = 8
 """Patterns added per sweep of the image. A plain `vmap` over them all would store every score."""
@@ -72,7 +72,7 @@ def _prepare(
     criterion: Criterion, X: Array, signs: Array, b: Any, offset: bool, others: list[Any]
 ) -> tuple[Boundary, Criterion, Patterns]:
     """The criterion and the patterns, ready for compiled code."""
-    ready = as_argument(criterion, "criterion", (), (), ())
+    ready = as_criterion(criterion)
     call = boundary(X, signs, b, ready, *others)
     return call, ready, sign_patterns(call, X, signs, b, offset)
 

@@ -69,8 +69,15 @@ def listing(items: Iterable[Any], most: int = 10) -> str:
     return ", ".join(texts[:most]) + f", … ({len(texts):,} in all)" * (len(texts) > most)
 
 
+def joined(items: Iterable[Any]) -> str:
+    """Such as "1, 2 and 4". A long list is cut short."""
+    text = listing(items)
+    return text if "…" in text else " and ".join(text.rsplit(", ", 1))
+
+
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    ending = "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{ending * bool(count != 1)}"
 
 
 def markdown_text(text: str) -> str:

@@ -8,18 +8,11 @@ import jax.numpy as jnp
 
 from toolkit import criteria
 from toolkit.algorithms.perceptrons import correct_mistakes
-from toolkit.checks import (
-    check_data,
-    check_flag,
-    check_matrix,
-    check_queries,
-    check_size,
-    column_names,
-)
+from toolkit.checks import check_data, check_matrix, check_queries, check_size, column_names
 from toolkit.descent.options import Options
 from toolkit.descent.rules import ErrorCorrecting, Visit
 from toolkit.descent.run import Run
-from toolkit.kernels import Kernel, check_kernel
+from toolkit.kernels import Kernel, check_kernel, check_scale
 from toolkit.patterns import Patterns
 from toolkit.results import equation, linear_scores
 from toolkit.runtime import Array, boundary, pytree
@@ -115,9 +108,7 @@ def kernel_perceptron(
     names, (X, signs, _) = column_names(X), check_data(X, labels, options.get("positive"))
     check_size(len(X), len(X), "The Gram matrix")
     columns = None
-    if check_flag(options.pop("scale", False), "scale"):
-        if kernel == "precomputed":
-            raise ValueError("scale=True needs the columns, which a precomputed Gram matrix does not have.")
+    if check_scale(options.pop("scale", False), kernel):
         columns = standardising(X, options.get("offset", True))
         X = columns.rows(X)
     function = check_kernel(kernel, X, gamma, degree, coef0)

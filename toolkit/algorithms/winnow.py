@@ -6,10 +6,7 @@ import jax.numpy as jnp
 
 from toolkit import criteria
 from toolkit.algorithms.perceptrons import correct_mistakes
-from toolkit.checks import (
-    check_number,
-    require,
-)
+from toolkit.checks import check_number, require
 from toolkit.descent.options import Options
 from toolkit.descent.rules import ErrorCorrecting, Visit
 from toolkit.descent.run import Run

@@ -8,14 +8,14 @@ from scipy.optimize import linprog
 from toolkit.check.written import Written
 from toolkit.exact import decimals, fractions
 from toolkit.explanations.numerals import Numerals
-from toolkit.explanations.solution import Solution
+from toolkit.explanations.solution import ExactSolution
 
 
 @dataclass(frozen=True)
 class Answer:
     """A part that was not given is None, and counts as right."""
 
-    best: Solution
+    best: ExactSolution
     weights: Written | None = None
     offset: Written | None = None
     alpha: Written | None = None

@@ -11,13 +11,13 @@ from toolkit.algorithms.perceptrons import Averaged
 from toolkit.check.slips import Slip, skipping, slips
 from toolkit.check.trials import try_function
 from toolkit.descent.run import Run
-from toolkit.explanations.document import Grid
+from toolkit.explanations.document import ProseTable
 from toolkit.explanations.numerals import LARGEST_DENOMINATOR, Numerals, rationals
 from toolkit.explanations.record import Record
 from toolkit.explanations.replay import Mutation, Replay, Step
 from toolkit.results import Status
 
-AGREEMENT = 2e-5
+STUDENT_AGREEMENT = 2e-5
 """Relative to the largest weight on the way. It leaves room for float32."""
 EXACT_BITS = 12
 """Weights with no more binary places than this give exact scores, even in float32."""
@@ -34,13 +34,13 @@ def _is_fair(run: Run, passes: int) -> bool:
     training, path = run._problem(), np.asarray(run.path)
     if run.status == Status.DIVERGED or (run.epochs < passes and not training.rule.stops_by_itself):
         return False
-    Y = training.patterns.Y[: len(training.b), : len(run.a)]
+    Y = run._patterns()
     if not Y.any(1).all():
         return False
     if training.criterion is not criteria.perceptron:  # the other updates are continuous at a tie
         return True
     rounded = np.logical_or.accumulate((path * 2**EXACT_BITS % 1).any(1))
-    return not (abs(path[rounded] @ Y.T - training.b) <= AGREEMENT * abs(path).max()).any()
+    return not (abs(path[rounded] @ Y.T - training.b) <= STUDENT_AGREEMENT * abs(path).max()).any()
 
 
 class Comparison:
@@ -51,11 +51,11 @@ class Comparison:
         self.mine, self.run = mine, ours(self.X, self.labels, max_epochs=case.passes, tol=0)
         self.trial = try_function(mine, self.X, self.labels, case.passes)
         self.fair = _is_fair(self.run, case.passes)
-        self.tolerance = AGREEMENT * abs(np.asarray(self.run.path)).max()
+        self.tolerance = STUDENT_AGREEMENT * abs(np.asarray(self.run.path)).max()
 
     def gives(self, a: Any) -> bool:
         a = np.array(a, float)
-        tolerance = max(self.tolerance, AGREEMENT * abs(a).max())
+        tolerance = max(self.tolerance, STUDENT_AGREEMENT * abs(a).max())
         return self.trial.a is not None and abs(self.trial.a - a).max() <= tolerance
 
     def differs(self) -> bool:
@@ -129,7 +129,7 @@ class Comparison:
             rows.append(
                 [str(step.epoch), *seen, shown(ours), "" if found is None else shown(found), "←" * differs]
             )
-        return Grid(["Pass", "Row", "Score", "Rate", "Ours", "Yours", ""], rows).text()
+        return ProseTable(["Pass", "Row", "Score", "Rate", "Ours", "Yours", ""], rows).text()
 
 
 def shown(values: Any) -> str:

@@ -9,7 +9,7 @@ from toolkit.check.answers import Answer
 from toolkit.check.written import Verdict, Written
 from toolkit.explanations.notation import rows_named
 from toolkit.explanations.numerals import rounded
-from toolkit.explanations.solution import Solution
+from toolkit.explanations.solution import ExactSolution
 
 PRIMAL, DUAL = "primal feasibility", "dual feasibility"
 STATIONARITY, SLACKNESS = "stationarity", "complementary slackness"
@@ -44,7 +44,7 @@ def _if_near(given: Written, right: np.ndarray) -> str:
     return " It is close, so early rounding or a solver's tolerance may be to blame. Try fewer digits." * near
 
 
-def _kindest_offset(best: Solution, weights: Written) -> Written:
+def _kindest_offset(best: ExactSolution, weights: Written) -> Written:
     """For weights that came alone: the offset that does them most credit."""
     products = best.X @ weights.values
     if not best.problem.tied:
@@ -173,7 +173,7 @@ def alpha_failure(answer: Answer, alpha: Written) -> Verdict:
     return failed(f"{reason} {need}.{hint}", condition, row)
 
 
-def offset_failure(best: Solution) -> Verdict:
+def offset_failure(best: ExactSolution) -> Verdict:
     reason = "the multipliers are right, but not the offset."
     if len(free := best.free(best.alpha)):
         return failed(f"{reason} It must make z f(x) = 1 at {rows_named(free)}.", SLACKNESS, free[0])

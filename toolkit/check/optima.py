@@ -8,8 +8,9 @@ from toolkit.check.written import Verdict, Written, read
 from toolkit.checks import check_matrix
 from toolkit.dual import svm as solver
 from toolkit.explanations.record import check_small
-from toolkit.explanations.solution import Solution
+from toolkit.explanations.solution import ExactSolution
 from toolkit.results import Status
+from toolkit.tables import joined
 
 OPTIONS = ("kernel", "gamma", "degree", "coef0", "sample_weight", "positive")
 
@@ -23,7 +24,7 @@ def _verdict(answer: Answer) -> Verdict:
     if not answer.offset_is_right():
         return conditions.offset_failure(best)
     parts = {"the weights": answer.weights, "the offset": answer.offset, "the multipliers": answer.alpha}
-    given = " and ".join(", ".join(name for name, part in parts.items() if part).rsplit(", ", 1))
+    given = joined(name for name, part in parts.items() if part)
     reason = f"{given} are optimal{', to the digits written' * write.decimal}."
     low, high = best.offsets()
     if answer.offset and low != high:
@@ -89,4 +90,4 @@ def svm(
         return conditions.failed(reason, conditions.PRIMAL)
     if fit.status != Status.CONVERGED:
         return Verdict(None, f"the solver ended with {fit.status}. {fit.advice}")
-    return _verdict(Answer(Solution(fit), **written))
+    return _verdict(Answer(ExactSolution(fit), **written))

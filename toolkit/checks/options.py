@@ -79,6 +79,20 @@ def check_vector(values: Any, name: str, length: int, meaning: str, *, scalar: b
     return (jnp if traced else np).broadcast_to(array, (length,))
 
 
+def check_sample_weight(sample_weight: Any, rows: int) -> Array:
+    if sample_weight is None:
+        return np.ones(rows)
+    weights = check_vector(sample_weight, "sample_weight", rows, "one per row", scalar=True)
+    require(
+        weights.min() >= 0,
+        lambda: (
+            f"sample_weight cannot be negative, but is {weights.min():g} in row {weights.argmin()}. "
+            "A weight of 0 leaves a row out."
+        ),
+    )
+    return weights
+
+
 def check_real(value: Any, name: str) -> Array:
     """One finite number, of either sign."""
     return check_vector(value, name, 1, "one number", scalar=True)[0]

@@ -16,7 +16,7 @@ from toolkit.results import Status
 from toolkit.runtime import cores
 from toolkit.tables import Table, counted, listing
 
-FEW_ROWS, FEW_ENTRIES = 2**14, 2**20
+SMALL_FOLD_ROWS, SMALL_FOLD_ENTRIES = 2**14, 2**20
 """Within these sizes, folds are fitted on a core each. A larger fit uses all the cores by itself."""
 TIE_DIGITS = 12
 """Accuracies that agree this far differ only in the order of their sums."""
@@ -161,6 +161,6 @@ def searched(
                 accuracies[at, fold] = np.mean(predicted[at, held] == labels[held])
             yield
 
-    threads = cores() if len(X) <= FEW_ROWS and X.size <= FEW_ENTRIES else 1
+    threads = cores() if len(X) <= SMALL_FOLD_ROWS and X.size <= SMALL_FOLD_ENTRIES else 1
     _side_by_side(path, list(product(range(gammas), range(count))), threads, statuses.size)
     return Search(count, seed, grid, list(map(Candidate, settings, statuses.tolist(), accuracies, predicted)))

@@ -12,7 +12,7 @@ import toolkit as tk
 from toolkit.cli.arguments import Plan, planned, swallowed_file
 from toolkit.cli.pairs import Context, Test, against
 from toolkit.cli.reading import chosen_classes, labels_as_trained, read_file
-from toolkit.cli.report import Report
+from toolkit.cli.report import FitReport
 from toolkit.cli.training import classifies, trained
 from toolkit.datasets import quadratic, quadratic_names
 from toolkit.storage.output import check_output, replacing
@@ -46,7 +46,7 @@ def _check_classes(count: int, label: str, plot: bool) -> None:
         raise ValueError(f"--plot draws at most {MOST_PANELS} pairs, not {pairs}. Pick one with --classes.")
 
 
-def _draw(report: Report, out: Path, transform: Any) -> None:
+def _draw(report: FitReport, out: Path, transform: Any) -> None:
     from matplotlib.figure import Figure
 
     pairs, data = list(report.pairs()), report.context.data
@@ -61,7 +61,7 @@ def _draw(report: Report, out: Path, transform: Any) -> None:
         figure.savefig(file, format=out.suffix[1:].lower(), dpi=150 if columns < 4 else 75)
 
 
-def _save(report: Report, out: Path) -> None:
+def _save(report: FitReport, out: Path) -> None:
     arguments, data = report.context.arguments, report.context.data
     if not classifies(report.model):
         pair = next(pair for pair in report.pairs() if not classifies(pair.result))
@@ -104,7 +104,7 @@ def run(arguments: Namespace) -> str:
     X, labels = expand(data.X[rows]), data.labels[rows]
     model, search = _fitted(arguments, plan, X, labels, classes)
     names = quadratic_names(data.features) if arguments.quadratic else data.features
-    report = Report(Context(arguments, data, test, names), model, X, search)
+    report = FitReport(Context(arguments, data, test, names), model, X, search)
     if arguments.plot:
         _draw(report, arguments.plot, quadratic if arguments.quadratic else None)
     if arguments.save:

@@ -37,7 +37,7 @@ def _section(title: str, lines: Iterable[str]) -> str:
     return title + "\n" + indent("\n".join(lines), "  ")
 
 
-class Report(NamedTuple):
+class FitReport(NamedTuple):
     context: Context
     model: Any
     X: np.ndarray

@@ -10,7 +10,7 @@ import toolkit as tk
 from toolkit import criteria
 from toolkit.checks import Classes, check_number
 from toolkit.results import Status
-from toolkit.runtime import Array, as_argument
+from toolkit.runtime import Array, as_criterion
 from toolkit.scaling import standardising
 
 
@@ -29,7 +29,7 @@ def _balanced_logistic(X: np.ndarray, labels: np.ndarray, penalty: float = 0, **
     weights, penalty = _balanced(labels), check_number(penalty, "penalty", zero=True)
     unit = weights.max()  # the tolerances follow the size of b
     run = tk.newton(_weighted_logistic, X, labels, b=weights / unit, penalty=penalty / unit, **options)
-    loss = as_argument(criteria.logistic, "criterion", (), (), ()), 0
+    loss = as_criterion(criteria.logistic), 0
     return replace(run, name="Logistic regression", loss=loss)
 
 

@@ -17,7 +17,7 @@ from toolkit.runtime.xla_cpu import LANES, tightly
 
 ONE_BLOCK = 512
 """Up to so many rows, a loop over blocks does not repay its compiling."""
-NARROW, FEW_ROWS = 64, 8
+NARROW, UNROLLED_ROWS = 64, 8
 """A Hessian up to this width stays in a CPU's first cache. It gains the products of a few rows sooner than a
 library could be called to multiply them."""
 LIBRARY_ROWS = 128
@@ -28,9 +28,9 @@ BLOCKS_PER_GROUP = 64
 
 def _inner(A: Array, B: Array) -> Array:
     """AᵀB, for a matrix or a vector A."""
-    if len(B) != FEW_ROWS:
+    if len(B) != UNROLLED_ROWS:
         return A.T @ B
-    return reduce(operator.add, (A[row, ..., None] * B[row] for row in range(FEW_ROWS)))
+    return reduce(operator.add, (A[row, ..., None] * B[row] for row in range(UNROLLED_ROWS)))
 
 
 def _sum_of_blocks(sums_of: Callable[..., Any], size: int, patterns: Patterns, *weights: Array) -> Any:
@@ -71,7 +71,7 @@ def weighted_sums(patterns: Patterns, columns: Columns, slopes: Array, bends: Ar
         bent = lax.optimization_barrier(Y * bends[:, None])
         return _inner(slopes, Y), _inner(bent[:, :half], Y[:, :half]), _inner(bent[:, half:], Y)
 
-    size = FEW_ROWS if width <= NARROW else max(LIBRARY_ROWS, width)
+    size = UNROLLED_ROWS if width <= NARROW else max(LIBRARY_ROWS, width)
     gradient, corner, bottom = _sum_of_blocks(sums_of, size, patterns, slopes, bends)
     return gradient, jnp.block([[corner, bottom[:, :half].T], [bottom]])
 

@@ -23,7 +23,7 @@ PRODUCTS_PER_READ = 16
 """A Hessian's multiplications are so much quicker than reading a number from memory."""
 
 
-class Model(NamedTuple):
+class Quadratic(NamedTuple):
     """The criterion's quadratic model at the weights u of the centred columns."""
 
     u: Array
@@ -47,7 +47,7 @@ class Model(NamedTuple):
 class Memory(NamedTuple):
     columns: Columns
     first_decrement: Array
-    model: Model
+    model: Quadratic
 
 
 def _scores(patterns: Patterns, columns: Columns, u: Array) -> Array:
@@ -76,7 +76,9 @@ class Newton(AnyCriterion):
         share = self.penalty_at(columns.to_user(u), 1)
         return losses(self.criterion, scores, patterns) + share * patterns.real
 
-    def _model(self, patterns: Patterns, columns: Columns, u: Array, scores: Array, terms: Array) -> Model:
+    def _model(
+        self, patterns: Patterns, columns: Columns, u: Array, scores: Array, terms: Array
+    ) -> Quadratic:
         given = self.criterion, scores, patterns.b, patterns.norm2
         slopes, lengths = slope(*given), jnp.where(columns.varies, columns.lengths, 0)
         gradient, hessian = weighted_sums(patterns, columns, slopes, curvature(*given))
@@ -90,14 +92,16 @@ class Newton(AnyCriterion):
         root = inverse_root(*lax.stop_gradient((hessian, gradient, noise, lengths)))
         direction = -_solve(root, lambda v: hessian @ v, gradient)
         changes = _scores(patterns, columns, u + direction) - scores
-        return Model(u, scores, terms, root, direction, changes, -gradient @ direction)
+        return Quadratic(u, scores, terms, root, direction, changes, -gradient @ direction)
 
     def begin(self, patterns: Patterns, a: Array) -> Memory:
         """A model whose step goes nowhere, and is taken at once, since any terms are lower than its own."""
         columns = columns_of(patterns)
         u, zeros = columns.from_user(a), partial(jnp.zeros, dtype=a.dtype)
         scores, unmoved = _scores(patterns, columns, u), zeros(len(patterns.Y))
-        model = Model(u, scores, unmoved + jnp.inf, zeros(2 * u.shape), zeros(u.shape), unmoved, zeros(()))
+        model = Quadratic(
+            u, scores, unmoved + jnp.inf, zeros(2 * u.shape), zeros(u.shape), unmoved, zeros(())
+        )
         return Memory(columns, model.decrement, model)
 
     def known_scores(self, memory: Memory) -> Array:

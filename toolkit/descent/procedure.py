@@ -26,7 +26,7 @@ from toolkit.descent.run import Run, Training
 from toolkit.descent.steps import Job
 from toolkit.patterns import Patterns, sign_patterns
 from toolkit.results import Status, first_status
-from toolkit.runtime import WORK_PER_CALL, Array, Boundary, Ordinary, as_argument, boundary, work_of
+from toolkit.runtime import WORK_PER_CALL, Array, Boundary, Ordinary, as_criterion, boundary, work_of
 from toolkit.scaling import standardising
 from toolkit.witness import confirmed, normalised
 
@@ -126,7 +126,7 @@ def run_rule(
     (rows, features), offset = X.shape, options.get("offset", True)
     rule = replace(rule, batch=check_batch(rule.batch))
     rule.check_width(features + 1)
-    ready = replace(rule, criterion=as_argument(rule.criterion, "criterion", (), (), ()))
+    ready = replace(rule, criterion=as_criterion(rule.criterion))
     schedule, seed = schedule_of(rate), drawing_seed(rule, options)
     max_epochs, max_corrections = budget_of(options)
 

@@ -16,9 +16,9 @@ from toolkit.descent.minimisers import Minimiser
 from toolkit.descent.rules import Rule, stable_rate, total
 from toolkit.patterns import Patterns
 from toolkit.results import Classifier, Status, linear_scores, signed_distance
-from toolkit.runtime import Array, Boundary, Ordinary, as_argument, pytree, static
+from toolkit.runtime import Array, Boundary, Ordinary, as_criterion, pytree, static
 from toolkit.scaling import Scaling
-from toolkit.tables import Table
+from toolkit.tables import Table, counted
 
 POINTS_PER_CALL = (16, 256)
 """Weight vectors are evaluated in groups of these sizes, the first of which is also how many go at once."""
@@ -122,12 +122,18 @@ class Run(Classifier):
     def equation(self, names: Sequence[str] | None = None) -> str:
         return f"g(x) = {self._formulas(self.a, self._rows(), names)[0]}"
 
+    def _patterns(self) -> np.ndarray:
+        """The signed patterns y, in the user's units and without padding."""
+        return self._problem().patterns.Y[: len(self.mistakes), : len(self.a)]
+
     def _rows(self) -> Array:
         """The training rows, which a traced run does not keep."""
-        if self.problem is None:
-            return None
-        signs = self.problem.signs
-        return self.problem.patterns.Y[: len(signs), 1 : len(self.a)] * signs[:, None]
+        return None if self.problem is None else self._patterns()[:, 1:] * self.problem.signs[:, None]
+
+    def _fixed_rate(self) -> float | None:
+        """The rate of every recorded correction, if they share one."""
+        rates = set() if self.journal is None else set(self._entries()[1][1:, NOTES.index("rate")])
+        return rates.pop() if len(rates) == 1 else None
 
     def _entries(self) -> tuple[np.ndarray, np.ndarray]:
         if self.journal is None:
@@ -161,7 +167,7 @@ class Run(Classifier):
         return self.problem
 
     def _criterion(self) -> Criterion:
-        return as_argument(self._problem().criterion, "criterion", (), (), ())
+        return as_criterion(self._problem().criterion)
 
     @property
     def values(self) -> np.ndarray:
@@ -195,11 +201,8 @@ class Run(Classifier):
         return f"The path is thinned to one correction in {self.steps[1]}." if self.thinned else ""
 
     def _facts(self) -> list[str]:
-        passes = f"{self.epochs} pass{'es' * (self.epochs != 1)}"
-        facts = [
-            f"{self.corrections} correction{'s' * (self.corrections != 1)} in {passes}",
-            *super()._facts(),
-        ]
+        made = f"{counted(self.corrections, 'correction')} in {counted(self.epochs, 'pass')}"
+        facts = [made, *super()._facts()]
         return [*facts, f"path thinned to one correction in {self.steps[1]}"] if self.thinned else facts
 
     @property

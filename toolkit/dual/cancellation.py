@@ -15,7 +15,7 @@ from toolkit.results import Status
 from toolkit.runtime import Ordinary
 from toolkit.witness import EPS
 
-SUM_ROUNDINGS = 16
+WEIGHT_ROUNDINGS = 16
 """How far the solver's weights are taken to be from Σαzx."""
 HARMLESS = 1e-7
 """A doubt below this is left alone. It is a bound, and far above the usual error."""
@@ -43,7 +43,7 @@ def _doubts(fit: Fit) -> tuple[float, float]:
     given, total = fit.features_of(fit.X[rows]), fit.alpha.sum()
     X = given - tied * given[0]
     spread, size = abs(X).max(0), abs(given).max(0)
-    noise = EPS * total * (SUM_ROUNDINGS * spread + size)
+    noise = EPS * total * (WEIGHT_ROUNDINGS * spread + size)
     if spread @ noise <= (HARMLESS if fit.X.size <= EXACT_ENTRIES else MOST_ALLOWED):
         return 0, 0
     units, free = np.where(size > 0, spread + SHARE_OF_SIZE * size, 1), room[rows] > 0
@@ -89,7 +89,7 @@ def _exactly(fit: Fit) -> Fit | None:
 
 def may_cancel(totals: np.ndarray, longest_square: float, width: int) -> np.ndarray:
     """A quick bound on `_doubts`, from each fit's Σα and the size of the features."""
-    return EPS * totals * (2 * SUM_ROUNDINGS + 1) * 2 * width * longest_square > HARMLESS
+    return EPS * totals * (2 * WEIGHT_ROUNDINGS + 1) * 2 * width * longest_square > HARMLESS
 
 
 def beyond_cancellation(fit: Fit) -> Fit:

@@ -7,7 +7,7 @@ from toolkit.dual.problem import Dual, Point
 from toolkit.runtime import Array
 from toolkit.witness import normalised
 
-SUM_ROUNDINGS = 32
+LOST_ROUNDINGS = 32
 """A term below this many roundings of a sum is lost in it."""
 UNSEEN_CHANGE, UNSEEN_IN_U, UNSEEN_IN_SCORES = 0.5, 0.7, 0.8
 """The share of the digits that moving a multiplier onto its bound must leave alone: in its own score if the
@@ -24,7 +24,7 @@ LEAST_DIGITS = 0.25
 
 def snapped_to_bounds(dual: Dual, u: Array) -> Array:
     """u with the entries that only rounding keeps off a bound put exactly on it."""
-    small, box, diagonal = SUM_ROUNDINGS * jnp.finfo(u.dtype).eps, dual.box, dual.space.diagonal
+    small, box, diagonal = LOST_ROUNDINGS * jnp.finfo(u.dtype).eps, dual.box, dual.space.diagonal
     free = box.free(u)
     u = jnp.where(free & box.tied & (free.sum() == 1), box.clip(-jnp.where(free, 0, u).sum()), u)
     bound = jnp.where(abs(u) > (box.high - box.low) / 2, box.high + box.low, 0)

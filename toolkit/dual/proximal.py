@@ -37,7 +37,7 @@ WITNESS_NEAR = 1e-6
 LENIENT_AFTER, SNAP_UNTIL, PATIENCE = 3, 6, 12
 """After so many idle steps: the check allows more rounding; u is no longer snapped, in case that is what
 holds it back; and the solver has stalled."""
-MOST_ROUNDING = 0.05
+MOST_KERNEL_ROUNDING = 0.05
 """A kernel's step is taken back if it leaves the scores more rounding, since it predicts by the same sums."""
 
 
@@ -119,7 +119,7 @@ def arrive(dual: Dual, state: Iterate) -> Iterate:
     # The residuals that a step leaves are its change over its length.
     fruitless = jnp.all(abs(change) <= state.length * rounding) | ~state.found
     if not isinstance(space, Features):
-        lost = moved & jnp.any((u != 0) & (rounding > MOST_ROUNDING))
+        lost = moved & jnp.any((u != 0) & (rounding > MOST_KERNEL_ROUNDING))
         point, rounding = jax.tree.map(
             partial(jnp.where, lost), (state.point, state.rounding), (point, rounding)
         )

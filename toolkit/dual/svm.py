@@ -15,6 +15,7 @@ from toolkit.checks import (
     check_labels,
     check_matrix,
     check_number,
+    check_sample_weight,
     check_sparse,
     check_vector,
     column_names,
@@ -24,7 +25,7 @@ from toolkit.checks import (
 from toolkit.dual import multiclass as many
 from toolkit.dual.fit import Fit, Separability
 from toolkit.dual.task import Task
-from toolkit.kernels import NAMES, Kernel, check_kernel
+from toolkit.kernels import NAMES, Kernel, check_kernel, check_scale
 from toolkit.runtime import Array, boundary
 from toolkit.scaling import standardising
 
@@ -40,13 +41,9 @@ def _checked(X: Any, may_stay_sparse: bool) -> Array:
 
 def _weights(sample_weight: Any, codes: Array, classes: Classes) -> Array:
     """`codes` has each row's index among the classes."""
+    weights = check_sample_weight(sample_weight, len(codes))
     if sample_weight is None:
-        return np.ones(len(codes))
-    weights = check_vector(sample_weight, "sample_weight", len(codes), "one per row", scalar=True)
-    require(
-        weights.min() >= 0,
-        lambda: f"sample_weight cannot be negative, but is {weights.min():g} in row {weights.argmin()}.",
-    )
+        return weights
     present = ((codes == np.arange(len(classes))[:, None]) & (weights > 0)).any(1)
     left = ", which leaves one class" * (len(classes) == 2)
     require(
@@ -129,9 +126,7 @@ def svm(
     >>> fit.weights.round(9).tolist(), fit.support.tolist()
     ([1.0, 1.0], [0, 1, 2])
     """
-    scale, precomputed = check_flag(scale, "scale"), isinstance(kernel, str) and kernel == "precomputed"
-    if scale and precomputed:
-        raise ValueError("scale=True needs the columns, which a precomputed Gram matrix does not have.")
+    scale = check_scale(scale, kernel)
     traced = boundary(labels, C, gamma, coef0, sample_weight, start, tol).traced
     given = _checked(X, may_stay_sparse=isinstance(kernel, str) and kernel in NAMES and not (scale or traced))
     rows = given.shape[0]
@@ -152,7 +147,7 @@ def svm(
         _check_range(function, scaled, weights)
     task = Task(
         X=given,
-        names=None if precomputed else column_names(X),
+        names=None if function.name == "precomputed" else column_names(X),
         scaling=scaling,
         kernel=function,
         C=C,

@@ -13,7 +13,7 @@ from toolkit.checks import check_vector
 from toolkit.descent.losses import check_gives_probabilities, probabilities, shape_of
 from toolkit.descent.run import Run
 from toolkit.estimators.adapter import Adapter
-from toolkit.runtime import as_argument
+from toolkit.runtime import as_criterion
 
 
 class _Descent(Adapter):
@@ -100,7 +100,7 @@ class CriterionClassifier(_Descent):
     def _loss(self) -> tuple[criteria.Criterion, float]:
         """The criterion, ready for compiled code, and the first row's b."""
         b = check_vector(np.ravel(self._target())[:1], "b", 1, "a number")[0]
-        return as_argument(self.criterion, "criterion", (), (), ()), b
+        return as_criterion(self.criterion), b
 
     def _procedure(self) -> Callable[..., Run]:
         options = self.get_params(deep=False) | {"b": self._target()}

@@ -9,7 +9,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
 from toolkit import sparse
-from toolkit.checks import check_count, check_matrix, check_sparse, check_vector
+from toolkit.checks import check_count, check_matrix, check_sample_weight, check_sparse
 from toolkit.dual.multiclass import MulticlassFit
 from toolkit.dual.svm import svm
 from toolkit.dual.voting import Machines, class_scores, votes
@@ -17,7 +17,7 @@ from toolkit.estimators.adapter import Adapter
 from toolkit.kernels import Kernel, check_kernel, scale_gamma
 from toolkit.results import Classifier, Status
 
-TINY_PAIR, FEW_CLASSES = 64, 10
+TINY_PAIR, EXACT_CLASSES = 64, 10
 """So few pairs of so few rows are solved exactly whatever `tol` allows, since that costs next to nothing."""
 
 
@@ -134,7 +134,7 @@ class SVC(Adapter):
             degree=self.degree,
             coef0=self.coef0,
             sample_weight=weights[counted],
-            tol=None if len(sizes) <= FEW_CLASSES and sizes[-2:].sum() <= TINY_PAIR else self.tol,
+            tol=None if len(sizes) <= EXACT_CLASSES and sizes[-2:].sum() <= TINY_PAIR else self.tol,
             max_steps=None if self.max_iter == -1 else check_count(self.max_iter, "max_iter"),
             multiclass="ovo",
         )
@@ -184,14 +184,7 @@ class SVC(Adapter):
         return tags
 
     def _sample_weights(self, sample_weight: Any, codes: np.ndarray) -> np.ndarray:
-        if sample_weight is None:
-            return np.ones(len(codes))
-        weights = check_vector(sample_weight, "sample_weight", len(codes), "one per row", scalar=True)
-        if weights.min() < 0:
-            raise ValueError(
-                f"sample_weight cannot be negative, but is {weights.min():g} in row {weights.argmin()}. "
-                "A weight of 0 leaves a row out."
-            )
+        weights = check_sample_weight(sample_weight, len(codes))
         left = self.classes_[np.bincount(codes, weights) > 0].tolist()
         if not left:
             raise ValueError("sample_weight is zero in every row.")

@@ -10,7 +10,7 @@ from toolkit.explanations.document import Block, Explanation, Paragraph
 from toolkit.explanations.machines import SvmPage
 from toolkit.explanations.notation import NOTATIONS, Notation
 from toolkit.explanations.runs import RunPage
-from toolkit.explanations.squares import least_squares_blocks
+from toolkit.explanations.squares import least_squares_blocks, solves_least_squares
 from toolkit.explanations.witnesses import witness_blocks
 from toolkit.results import Status
 
@@ -22,7 +22,7 @@ def _blocks(result: Run | Fit, notation: Notation) -> Iterator[Block]:
         if result.status != Status.CONVERGED:
             raise ValueError(f"This fit is {result.status}, so it has no answer to explain. {result.advice}")
         return SvmPage(result, notation).blocks()
-    if result.name == "Least squares":
+    if solves_least_squares(result):
         return least_squares_blocks(result, notation)
     return RunPage(result, notation).blocks()
 

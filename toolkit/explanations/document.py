@@ -142,7 +142,7 @@ class Matrix:
 
 
 @dataclass(frozen=True)
-class Grid:
+class ProseTable:
     """A table whose cells are prose."""
 
     columns: Sequence[str]
@@ -175,7 +175,7 @@ class Grid:
         return "\n".join([*opening, head, r"\hline", *body, r"\end{tabular}}", r"\end{center}"])
 
 
-Block = Heading | Paragraph | Formulas | Matrix | Grid
+Block = Heading | Paragraph | Formulas | Matrix | ProseTable
 
 
 @dataclass(frozen=True, repr=False)

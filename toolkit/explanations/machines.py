@@ -10,10 +10,10 @@ import sympy as sp
 
 from toolkit.dual.fit import Fit
 from toolkit.exact import fraction
-from toolkit.explanations.document import Block, Formulas, Grid, Heading, Matrix, Paragraph, abridged
+from toolkit.explanations.document import Block, Formulas, Heading, Matrix, Paragraph, ProseTable, abridged
 from toolkit.explanations.notation import Notation, coordinates, data_blocks, hyperplane, numbered, rows_named
 from toolkit.explanations.numerals import Numerals
-from toolkit.explanations.solution import Solution
+from toolkit.explanations.solution import ExactSolution
 from toolkit.tables import superscript
 
 WRITTEN_ROWS, MATRIX_ROWS, EXPANDED_ROWS = 12, 8, 4
@@ -24,7 +24,7 @@ MOST_MONOMIALS = 28
 
 class SvmPage:
     def __init__(self, fit: Fit, notation: Notation) -> None:
-        self.fit, self.notation, self.best = fit, notation, (best := Solution(fit))
+        self.fit, self.notation, self.best = fit, notation, (best := ExactSolution(fit))
         self.write, self.rows = Numerals.suiting(best.X), np.arange(len(best.z))
         self.support, self.free = np.flatnonzero(best.alpha), best.free(best.alpha)
         self.capped = np.setdiff1d(self.support, self.free)
@@ -227,7 +227,7 @@ class SvmPage:
             if len(self.rows) <= 2 * WRITTEN_ROWS
             else self.rows[np.argsort(best.alpha == 0, stable=True)]
         )
-        yield Grid(
+        yield ProseTable(
             ["Row", "$αᵢ$", f"${score}$", *["$ξᵢ$"] * (not self.hard), "Place"], abridged(shown, cells)
         )
         primal, dual = best.objective(best.norm2, best.scores), best.alpha.sum() - best.norm2 / 2

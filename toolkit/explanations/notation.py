@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from toolkit.explanations.document import Block, Formulas, Grid, Paragraph, Quoted, abridged
+from toolkit.explanations.document import Block, Formulas, Paragraph, ProseTable, Quoted, abridged
 from toolkit.explanations.numerals import Numerals
 from toolkit.results import Classifier
-from toolkit.tables import listing, subscript
+from toolkit.tables import joined, subscript
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,7 @@ def coordinates(count: int) -> list[str]:
 def rows_named(rows: Iterable[int]) -> str:
     """Such as "rows 1, 2 and 4", from indices."""
     numbers = [row + 1 for row in rows]
-    text = listing(numbers)
-    if "…" not in text:
-        text = " and ".join(text.rsplit(", ", 1))
-    return f"row{'s' * (len(numbers) > 1)} {text}"
+    return f"row{'s' * (len(numbers) > 1)} {joined(numbers)}"
 
 
 def hyperplane(write: Numerals, a: np.ndarray) -> str:
@@ -70,4 +67,4 @@ def data_blocks(
         rest = (f"${write.vector(np.atleast_1d(column[row]))}$" for column in more.values())
         return [str(row + 1), f"${write.vector(X[row])}$", "$+1$" if signs[row] > 0 else "$−1$", *rest]
 
-    return [Paragraph(*parts), Grid(["Row", "$x$", f"${z}$", *more], abridged(range(len(X)), cells))]
+    return [Paragraph(*parts), ProseTable(["Row", "$x$", f"${z}$", *more], abridged(range(len(X)), cells))]

@@ -13,7 +13,7 @@ from sympy import factorint
 from toolkit.exact import fraction
 from toolkit.tables import superscript
 
-LARGEST_DENOMINATOR, ROUNDINGS = 10**5, 4
+LARGEST_DENOMINATOR, FRACTION_ROUNDINGS = 10**5, 4
 """A float within so many roundings of so simple a fraction stands for it. Chance does that once in 10⁵."""
 FRACTION_DIGITS = 9
 """A fraction or an exact decimal with more digits is harder to read than a rounded one."""
@@ -30,7 +30,7 @@ def rational(value: float) -> Fraction:
     if len(Decimal(str(value)).normalize().as_tuple().digits) <= FRACTION_DIGITS:
         return printed
     simple = printed.limit_denominator(LARGEST_DENOMINATOR)
-    return simple if abs(simple - printed) <= ROUNDINGS * math.ulp(value) else printed
+    return simple if abs(simple - printed) <= FRACTION_ROUNDINGS * math.ulp(value) else printed
 
 
 def rationals(values: Any) -> np.ndarray:

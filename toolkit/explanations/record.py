@@ -37,11 +37,9 @@ def check_unscaled(scaling: object) -> None:
 
 def exact_patterns(run: Run) -> tuple[Training, np.ndarray, np.ndarray, np.ndarray]:
     """What a run was trained on, and its patterns, signs and targets in fractions."""
-    training = run._problem()
-    rows, width = len(training.signs), len(run.a)
-    check_small(rows, width - 1)
+    training, Y = run._problem(), run._patterns()
+    check_small(len(Y), Y.shape[1] - 1)
     check_unscaled(run.columns if isinstance(run, KernelRun) else run.scaling)
-    Y = training.patterns.Y[:rows, :width]
     return training, rationals(Y), rationals(training.signs), rationals(training.b)
 
 

@@ -10,7 +10,7 @@ from toolkit.algorithms.gradient import OptimalStep
 from toolkit.algorithms.perceptrons import Averaged, Pocket
 from toolkit.descent.rules import ErrorCorrecting
 from toolkit.descent.run import Run
-from toolkit.explanations.document import TAIL, Block, Formulas, Grid, Heading, Paragraph, abridged
+from toolkit.explanations.document import TAIL, Block, Formulas, Heading, Paragraph, ProseTable, abridged
 from toolkit.explanations.notation import Notation, boundary_blocks, rows_named
 from toolkit.explanations.numerals import rationals
 from toolkit.explanations.procedure import Procedure
@@ -99,14 +99,14 @@ class RunPage(Procedure):
             yield from self._example(*corrections[:2][-1])  # the first starts from zero, and shows less
         if visits := self.steps[1:]:
             rows = abridged(visits, lambda step: list(self._cells(step).values()), TAIL * self.complete)
-            yield Grid(list(self._cells(visits[0])), rows)
+            yield ProseTable(list(self._cells(visits[0])), rows)
 
     def _ending(self) -> str:
         run, made = self.run, f"The run makes {counted(self.run.corrections, 'correction')}"
         if self.rule.batch:
             made += f" in {counted(run.epochs, 'step')}"
         elif not self.record.drawn:
-            made += f" in {run.epochs:,} pass{'es' * (run.epochs != 1)}"
+            made += f" in {counted(run.epochs, 'pass')}"
         if run.status != Status.CONVERGED:
             return f"{made}, and {ENDINGS[run.status]}, with {counted(run.errors, 'row')} misclassified."
         if isinstance(self.rule, ErrorCorrecting):

@@ -41,7 +41,7 @@ class RationalProblem(ExactProblem):
         return self.rounded[left][:, right] + int(self.penalized)
 
 
-class Solution:
+class ExactSolution:
     """The optimum of a fit that has converged."""
 
     def __init__(self, fit: Fit) -> None:

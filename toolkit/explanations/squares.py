@@ -4,18 +4,30 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from toolkit import criteria
+from toolkit.algorithms.squares import Pseudoinverse
+from toolkit.descent.newton import Newton
 from toolkit.descent.run import Run
 from toolkit.exact import is_singular, shortest_solution
-from toolkit.explanations.document import Block, Formulas, Grid, Heading, Matrix, Paragraph, abridged
+from toolkit.explanations.document import Block, Formulas, Heading, Matrix, Paragraph, ProseTable, abridged
 from toolkit.explanations.notation import Notation, boundary_blocks, data_blocks, numbered
 from toolkit.explanations.numerals import Numerals, rational
 from toolkit.explanations.record import exact_patterns
 from toolkit.explanations.replay import unsigned
+from toolkit.results import Status
 
 MATRIX_COLUMNS = 10
 """The widest matrix that amsmath sets."""
-AGREEMENT = 1e-6
+SCORE_AGREEMENT = 1e-6
 """How far a run's scores may be from the exact ones, relative to the largest target."""
+
+
+def solves_least_squares(run: Run) -> bool:
+    """Whether its answer is that of the normal equations."""
+    rule = run._problem().rule
+    if isinstance(rule, Newton):
+        return rule.criterion is criteria.least_squares and run.status == Status.CONVERGED
+    return isinstance(rule, Pseudoinverse)
 
 
 def least_squares_blocks(run: Run, notation: Notation) -> Iterator[Block]:
@@ -24,7 +36,7 @@ def least_squares_blocks(run: Run, notation: Notation) -> Iterator[Block]:
     write, ridge = Numerals.suiting(X), rational(float(training.rule.penalty or 0)) * len(X) / 2
     gram, right = Y.T @ Y + np.diag([0] + [ridge] * X.shape[1]), Y.T @ b
     a = shortest_solution(gram, right)
-    if abs(Y @ (a - run.a)).max() > AGREEMENT * abs(b).max():
+    if abs(Y @ (a - run.a)).max() > SCORE_AGREEMENT * abs(b).max():
         raise ValueError(
             "Some columns are dependent only to rounding, so the exact solution is not this one."
         )
@@ -70,6 +82,6 @@ def least_squares_blocks(run: Run, notation: Notation) -> Iterator[Block]:
     def cells(i: int) -> list[str]:
         return [str(i + 1), *(f"${write(column[i])}$" for column in (fitted, targets, errors))]
 
-    yield Grid(["Row", f"${A}a$", f"${t}$", "Error"], abridged(range(len(X)), cells))
+    yield ProseTable(["Row", f"${A}a$", f"${t}$", "Error"], abridged(range(len(X)), cells))
     yield Paragraph(f"The squared errors add up to ${write(errors @ errors)}$.")
     yield from boundary_blocks(write, a)

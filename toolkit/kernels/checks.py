@@ -3,8 +3,8 @@
 from typing import Any
 
 from toolkit import sparse
-from toolkit.checks import check_count, check_number, check_real, is_sparse, require
-from toolkit.kernels.formulas import DEGREE_BITS
+from toolkit.checks import check_count, check_flag, check_number, check_real, is_sparse, require
+from toolkit.kernels.formulas import bits_for
 from toolkit.kernels.kernel import Kernel
 from toolkit.runtime import Array, as_argument, boundary
 
@@ -23,6 +23,12 @@ def _check_gram(K: Array) -> None:
         abs(K[sample] - K[:, sample].T).max() <= ASYMMETRY * abs(K[sample]).max(),
         lambda: "A precomputed Gram matrix must be symmetric: the training rows against themselves.",
     )
+
+
+def check_scale(scale: Any, kernel: Any) -> bool:
+    if (scale := check_flag(scale, "scale")) and isinstance(kernel, str) and kernel == "precomputed":
+        raise ValueError("scale=True needs the columns, which a precomputed Gram matrix does not have.")
+    return scale
 
 
 def scale_gamma(X: Array, weights: Array | None = None) -> Array:
@@ -68,10 +74,4 @@ def check_kernel(
     if kernel == "sigmoid":
         return Kernel(name=kernel, gamma=gamma, coef0=coef0)
     degree = check_count(degree, "degree")
-    return Kernel(
-        name=kernel,
-        gamma=gamma,
-        coef0=coef0,
-        degree=degree,
-        degree_bits=max(DEGREE_BITS, degree.bit_length()),
-    )
+    return Kernel(name=kernel, gamma=gamma, coef0=coef0, degree=degree, degree_bits=bits_for(degree))

@@ -25,6 +25,10 @@ DEGREE_BITS = 4
 """All degrees that fit in so many bits share their compiled code."""
 
 
+def bits_for(degree: int) -> int:
+    return max(DEGREE_BITS, degree.bit_length())
+
+
 def _distances_by_subtracting(A: Array, B: Array) -> Array:
     squares = (A.T[:, :, None] - B.T[:, None]) ** 2
     distances = sum(squares) if A.shape[1] <= NARROW else squares.sum(0)

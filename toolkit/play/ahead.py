@@ -8,12 +8,12 @@ from typing import Any
 from toolkit.play.frame import draw
 from toolkit.play.scene import DEGREES, MOST_POINTS, Scene
 from toolkit.play.sources import EXAMPLES, clouds
-from toolkit.runtime.shapes import FEW_ROWS
+from toolkit.runtime.shapes import FIRST_RUNGS
 
 QUIET_SECONDS = 0.4
 """Compiling would slow a drag, so it waits until the user has paused for this long."""
 
-_SIZES = [*(rows for rows in FEW_ROWS if rows < MOST_POINTS), MOST_POINTS]
+_SIZES = [*(rows for rows in FIRST_RUNGS if rows < MOST_POINTS), MOST_POINTS]
 """One for each shape that data are padded to."""
 _RUNS: list[dict[str, Any]] = [{"method": name} for name in ("perceptron", "relaxation", "lms", "logistic")]
 _FITS: list[dict[str, Any]] = [{}, {"C": 1}, {"C": 1, "kernel": "rbf"}, {"C": 1, "kernel": "poly"}]

@@ -6,6 +6,7 @@ import numpy as np
 
 from toolkit.play.scene import Scene
 from toolkit.play.window import SIDE, Contours, Drawing, Window, path
+from toolkit.polygons import convex_hull
 
 CELLS = 60
 """Along each side, for a curved boundary. A straight one is exact from the corners alone."""
@@ -32,10 +33,7 @@ def regions(scene: Scene, classifier: Any, target: float) -> Drawing:
 
 
 def _hull(places: np.ndarray) -> str:
-    from scipy.spatial import ConvexHull
-
-    places = np.tile(places, (3, 1))  # with the joggling, this lets it take one point, or points in a line
-    return path([places[ConvexHull(places + np.eye(len(places), 2) / SIDE, False, "QJ").vertices]], True)
+    return path([convex_hull(places)], closed=True)
 
 
 def witness(scene: Scene, weights: np.ndarray) -> Drawing:

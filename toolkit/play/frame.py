@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 
 import toolkit as tk
+from toolkit.algorithms.novikoff import novikoff_bound
 from toolkit.criteria import Criterion
 from toolkit.play import data_space, weight_space, words
-from toolkit.play.scene import LARGEST, METHODS, Scene
+from toolkit.play.scene import LARGEST_NUMBER, METHODS, Scene
 from toolkit.play.training import name_of, train, witness
 from toolkit.play.window import Drawing, Window, path
 from toolkit.results import Status
 
 CURVE_POINTS = 120
 """The most steps at which the loss curve is sampled."""
-DRAWABLE = LARGEST**0.5
+DRAWABLE = LARGEST_NUMBER**0.5
 """A diverging path is followed until its weights pass this."""
 SEEKS_SEPARATOR = ("perceptron", "relaxation")
 
@@ -133,18 +134,14 @@ class _Frame:
             if index:
                 before = self.path[index - 1]
                 data["before"] = data_space.contours(scene, tk.line(before[1:], before[0])).at(0)
-        bound = None
-        if scene.method == "perceptron" and self.witness is None:
-            from toolkit.plot.learning import novikoff_bound  # matplotlib would delay the first picture
-
-            bound = novikoff_bound(run)
+        bound = novikoff_bound(run) if scene.method == "perceptron" and self.witness is None else None
         timeline = {"last": self.last, "rule": words.rule(scene, self.own), "bound": bound}
         return {"working": lines, "run": timeline | self._curve()}
 
     def _curve(self) -> Drawing:
         rows = np.unique(np.r_[np.linspace(0, self.last, CURVE_POINTS).round().astype(int), self.index])
         exact = self._values(self.path[rows])
-        values = np.nan_to_num(exact).clip(-LARGEST, LARGEST)
+        values = np.nan_to_num(exact).clip(-LARGEST_NUMBER, LARGEST_NUMBER)
         low = min(values.min(), 0)
         high = values.max() if values.max() > low else low + 1
         places = Window([0, max(self.last, 1), low, high]).place(np.c_[rows, values])

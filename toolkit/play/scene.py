@@ -13,7 +13,7 @@ from toolkit.criteria import Criterion
 MOST_POINTS = 300
 """More would hide each other, and slow the dragging."""
 MOST_PASSES, DEGREES = 1000, (2, 3, 4, 5)
-LARGEST = 1e100
+LARGEST_NUMBER = 1e100
 """A greater number has overflowed, or its square soon will."""
 
 
@@ -114,7 +114,7 @@ Check = Callable[[Any], bool]
 
 
 def _number(value: Any) -> bool:
-    return type(value) in (int, float) and abs(value) < LARGEST
+    return type(value) in (int, float) and abs(value) < LARGEST_NUMBER
 
 
 def _flag(value: Any) -> bool:

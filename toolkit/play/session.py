@@ -10,7 +10,7 @@ from toolkit.play import PORT, ahead, training
 from toolkit.play.frame import draw
 from toolkit.play.scene import DEGREES, KERNELS, METHODS, MOST_POINTS, Scene, check_scene
 from toolkit.play.sources import EXAMPLES, Source, standardised
-from toolkit.runtime import as_argument
+from toolkit.runtime import as_criterion
 
 
 class Session:
@@ -22,7 +22,7 @@ class Session:
     ) -> None:
         """`classes` are the indices in the source of the first pair to show, (negative, positive)."""
         if criterion is not None:
-            as_argument(criterion, "criterion", (), (), ())  # so that a bad one is refused here and now
+            as_criterion(criterion)  # so that a bad one is refused here and now
         self.source, self.criterion, self.classes = source, criterion, classes
         points, self.note = source.chosen((0, 1), classes) if source else (EXAMPLES["Two clouds"](), "")
         self.opening = check_scene(points)

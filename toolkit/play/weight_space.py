@@ -6,7 +6,7 @@ import toolkit as tk
 from toolkit.criteria import Criterion
 from toolkit.play.scene import Scene
 from toolkit.play.window import SIDE, Contours, Drawing, Window, path
-from toolkit.solutions import solution_region
+from toolkit.polygons import solution_region
 
 CELLS, SHADES = 36, 9
 ROOM = 1.8

@@ -9,12 +9,12 @@ from matplotlib.lines import Line2D
 from toolkit.checks import check_flag, check_matrix, column_names
 from toolkit.dual.fit import Fit
 from toolkit.plot import hulls, marks, models, style, titles
-from toolkit.plot.models import Model
+from toolkit.plot.models import Subject
 from toolkit.plot.regions import Regions
 from toolkit.plot.views import FOR_ANGLES, LIKE_UNITS, View, frame, view_of
 
 
-def _axis_names(X: Any, width: int, model: Model | None, names: Sequence[str] | None) -> list[str]:
+def _axis_names(X: Any, width: int, model: Subject | None, names: Sequence[str] | None) -> list[str]:
     if names is None:
         trained = None if model is None or model.transform else models.trained_names(model.result)
         known = column_names(X) or trained or ()
@@ -36,7 +36,7 @@ def _set_out(ax: Any, view: View, angles: bool, also: np.ndarray | None = None) 
 
 
 def _classifier(
-    regions: Regions, model: Model, view: View, own: np.ndarray, alone: bool, arrow: bool, slack: bool
+    regions: Regions, model: Subject, view: View, own: np.ndarray, alone: bool, arrow: bool, slack: bool
 ) -> tuple[style.Entries, str]:
     """The legend's entries for one classifier, and why it has no boundary to show, if so."""
     if not view.shaded and (arrow or slack):
@@ -65,7 +65,7 @@ def draw(
     also: np.ndarray | None = None,
 ) -> tuple[style.Entries, np.ndarray]:
     """One result, but for the legend. Returns its entries, and each row's place. `also` is kept in view."""
-    model, points = Model.of(result, X, labels, transform), check_matrix(X)
+    model, points = Subject.of(result, X, labels, transform), check_matrix(X)
     own, trained = models.membership(labels, model.classes, len(points)), model.trained_on(points)
     witness: Any = getattr(result, "witness", None)
     refuted = trained and witness is not None and np.any(witness)
@@ -102,7 +102,7 @@ def draw(
 
 
 def _compare(
-    ax: Any, shown: dict[str, Model], X: Any, labels: Any, names: Any, title: str, arrow: bool, slack: bool
+    ax: Any, shown: dict[str, Subject], X: Any, labels: Any, names: Any, title: str, arrow: bool, slack: bool
 ) -> style.Entries:
     """The data with each model's boundary in its own colour, or bare."""
     points, classes = check_matrix(X), models.classes_in(labels)
@@ -173,7 +173,7 @@ def data(
     else:
         title, own = titles.tell_apart(results) if results else ("", [])
         keys = map(str, result) if isinstance(result, Mapping) else own
-        shown = {key: Model.of(each, X, labels, transform) for key, each in zip(keys, results)}
+        shown = {key: Subject.of(each, X, labels, transform) for key, each in zip(keys, results)}
         entries = _compare(ax, shown, X, labels, names, title, **options)
     style.legend(ax, entries)
     return ax

@@ -5,15 +5,11 @@ from typing import Any
 import numpy as np
 
 from toolkit.plot import marks, style
+from toolkit.polygons import convex_hull
 
 
 def _hull(ax: Any, places: np.ndarray, colour: str, filled: bool) -> None:
-    from scipy.spatial import ConvexHull
-
-    # Repeats and joggling let it take one point, or points in a line.
-    places = np.tile(places, (3, 1))
-    unit = (places - places.mean(0)) / (np.ptp(places, 0) + 1e-300)
-    corners = places[ConvexHull(unit, False, "QJ").vertices]
+    corners = convex_hull(places)
     ax.fill(*corners.T, facecolor=(colour, style.tint() * filled), edgecolor=colour, linewidth=1)
 
 

@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from toolkit import criteria
+from toolkit.algorithms.novikoff import novikoff_bound
 from toolkit.algorithms.perceptrons import Averaged, Pocket
 from toolkit.descent.run import Run, values_at
-from toolkit.dual.svm import svm
 from toolkit.patterns import is_error, score_rounding
 from toolkit.plot import style, titles
 from toolkit.plot.tracks import walk
-from toolkit.results import Status
 from toolkit.runtime import Ordinary
 from toolkit.surfaces import OVERFLOWED
 
@@ -27,32 +25,8 @@ _AXES = {
 }
 
 
-def _patterns(run: Run) -> np.ndarray:
-    """The signed patterns y that a run saw."""
-    return run._problem().patterns.Y[: len(run.mistakes), : len(run.a)]
-
-
-def novikoff_bound(run: Run) -> float | None:
-    """(R² + 2b/η) / γ²: the most corrections that a fixed-increment perceptron from 0 can make on these data.
-
-    R is the longest pattern's length, and γ the widest margin of a plane through the origin of their space.
-    It is None for any other procedure, and for data that cannot be separated.
-    """
-    Y, rate = _patterns(run), titles.fixed_rate(run)
-    rule = run._problem().rule
-    adds_patterns = rule.criterion is criteria.perceptron and rule.is_gradient_step and not rule.batch
-    if not adds_patterns or rate is None or run.scaling or np.any(run.path[0]):  # type: ignore[index]
-        return None
-    # γ is the distance from the origin to the patterns' hull: twice the margin between the two.
-    fit = svm(np.vstack([Y, 0 * Y[0]]), np.arange(len(Y) + 1) < len(Y))
-    if fit.status != Status.CONVERGED:
-        return None
-    b = max(run._problem().b.max(), 0)
-    return float(((Y * Y).sum(1).max() + 2 * b / rate) / (2 * fit.margin) ** 2)
-
-
 def _errors(run: Run, path: np.ndarray) -> np.ndarray:
-    Y = _patterns(run)
+    Y = run._patterns()
     return np.array([is_error(Y @ a, score_rounding(Ordinary(), Y, a)).sum() for a in path])
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from toolkit.checks import check_real
 from toolkit.criteria import Criterion, misclassified
 from toolkit.plot import style, titles
-from toolkit.runtime import Array, Ordinary, as_argument
+from toolkit.runtime import Array, Ordinary, as_criterion
 from toolkit.tables import number
 
 SCORES = 1000
@@ -26,7 +26,7 @@ def _losses(criterion: Criterion, scores: Array, b: Array) -> Array:
 
 
 def _at(criterion: Criterion, scores: np.ndarray, b: float) -> np.ndarray:
-    return Ordinary().run(_losses, as_argument(criterion, "criterion", (), (), ()), scores, np.float64(b))
+    return Ordinary().run(_losses, as_criterion(criterion), scores, np.float64(b))
 
 
 def losses(*criteria: Criterion, b: float = 1, names: Sequence[str] | None = None, ax: Any = None) -> Any:

@@ -77,7 +77,7 @@ def check_result(result: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Model:
+class Subject:
     """A result, asked about points in the columns of the X that is drawn."""
 
     result: Any
@@ -87,10 +87,10 @@ class Model:
     transform: Callable[[Any], Any] | None
 
     @staticmethod
-    def of(result: Any, X: Any, labels: Any, transform: Callable[[Any], Any] | None) -> "Model":
+    def of(result: Any, X: Any, labels: Any, transform: Callable[[Any], Any] | None) -> "Subject":
         classes = getattr(result, "classes", getattr(result, "classes_", None))
         own = classes_in(labels) if classes is None else tuple(np.asarray(classes, object).tolist())
-        return Model(result, own, X, transform)
+        return Subject(result, own, X, transform)
 
     def inputs(self, points: np.ndarray) -> Any:
         """What the result takes for these points."""

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from toolkit.descent.journal import NOTES
 from toolkit.descent.run import Run
 from toolkit.dual.fit import Fit
 from toolkit.lines import Line
@@ -23,12 +22,6 @@ def through_origin(result: Any) -> bool:
     return isinstance(result, Fit) and not result.has_offset
 
 
-def fixed_rate(run: Run) -> float | None:
-    """The rate of every recorded correction, if they share one."""
-    rates = set() if run.journal is None else set(run._entries()[1][1:, NOTES.index("rate")])
-    return rates.pop() if len(rates) == 1 else None
-
-
 def _phrases(result: Any) -> list[str]:
     """The name, and then each setting that is not the plain one."""
     if isinstance(result, Line):
@@ -42,7 +35,7 @@ def _phrases(result: Any) -> list[str]:
         phrases += [f"C = {number(result.C, 6)}"] * bool(np.isfinite(result.C))
         phrases += ["offset in the norm"] * result.penalize_offset
     if isinstance(result, Run) and result.problem is not None:
-        b, rate = result.problem.b, fixed_rate(result)
+        b, rate = result.problem.b, result._fixed_rate()
         phrases += [f"b = {number(b[0], 6)}"] if b[0] and not np.ptp(b) else []
         phrases += [f"rate {number(rate)}"] if rate and rate != 1 and np.isfinite(rate) else []
         penalty = result.problem.rule.penalty

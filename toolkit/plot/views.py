@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from toolkit.plot import style
-from toolkit.plot.models import Model, leads
+from toolkit.plot.models import Subject, leads
 
 HUGE = 1e150
 """A score must be below this to be an axis, since its square must not overflow."""
@@ -46,7 +46,7 @@ def _by_sign(scores: np.ndarray) -> np.ndarray:
     return leads(scores, scores > 0, 2)
 
 
-def view_of(X: np.ndarray, own: np.ndarray, model: Model | None, names: list[str]) -> View:
+def view_of(X: np.ndarray, own: np.ndarray, model: Subject | None, names: list[str]) -> View:
     """A number line, the plane, or a projection that keeps each row on its true side of the boundary."""
     width = X.shape[1]
     if width <= 2:

@@ -13,7 +13,7 @@ from toolkit.checks import check_weights
 from toolkit.descent.run import Run
 from toolkit.plot import style, titles
 from toolkit.plot.tracks import along, drape, paths, result_of, walk
-from toolkit.solutions import solution_region
+from toolkit.polygons import solution_region
 from toolkit.surfaces import Landscape
 from toolkit.tables import number, subscript, vector
 

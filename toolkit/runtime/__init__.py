@@ -3,7 +3,7 @@
 from toolkit.runtime.boundary import Boundary, Ordinary, boundary, float_type, is_traced
 from toolkit.runtime.devices import cores, in_float64, on_cpu, precise
 from toolkit.runtime.drivers import INLINE, WORK_PER_CALL, Driver
-from toolkit.runtime.functions import as_argument, work_of
+from toolkit.runtime.functions import as_argument, as_criterion, work_of
 from toolkit.runtime.transforms import differentiable
 from toolkit.runtime.types import Array, pytree, static
 
@@ -15,6 +15,7 @@ __all__ = [
     "Driver",
     "Ordinary",
     "as_argument",
+    "as_criterion",
     "boundary",
     "cores",
     "differentiable",

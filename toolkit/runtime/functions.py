@@ -201,6 +201,11 @@ def as_argument(function: Callable[..., Array], role: str, *shapes: tuple[int, .
     return Function(code=code, constants=constants)
 
 
+def as_criterion(function: Callable[..., Array]) -> Callable[..., Array]:
+    """`as_argument` for a function of the score, b and ‖y‖²."""
+    return as_argument(function, "criterion", (), (), ())
+
+
 def work_of(function: Callable[..., Array] | None) -> int:
     """Roughly how many numbers a call of a user's function reads. A built-in one counts for nothing."""
     return function.code.description.work if isinstance(function, Function) else 0

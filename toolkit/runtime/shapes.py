@@ -5,7 +5,7 @@ Its rungs are far apart where compiling costs more than running, and close where
 
 from toolkit.runtime.xla_cpu import LANES
 
-FEW_ROWS = (32, 128, 384, 1024, 2048, 4096)
+FIRST_RUNGS = (32, 128, 384, 1024, 2048, 4096)
 MANY_ROWS = 16_384
 """Up to here each doubling has two more rungs, and beyond it four. That makes twelve up to 24,576 rows."""
 SHORT, FEW_ENTRIES = 384, 2**16
@@ -24,14 +24,15 @@ def _round_up(size: int, rungs_per_doubling: int) -> int:
 def padded_shape(rows: int, columns: int) -> tuple[int, int]:
     if rows * columns > MANY_ENTRIES:
         return _round_up(rows, FINE_RUNGS), _round_up(columns, FINE_RUNGS)
-    height = next((rung for rung in FEW_ROWS if rung >= rows), _round_up(rows, 2 if rows <= MANY_ROWS else 4))
+    later = _round_up(rows, 2 if rows <= MANY_ROWS else 4)
+    height = next((rung for rung in FIRST_RUNGS if rung >= rows), later)
     coarse = _round_up(columns, 1)
     return height, coarse if height <= SHORT and height * coarse <= FEW_ENTRIES else _round_up(columns, 4)
 
 
 def batch_height(rows: int) -> int:
     """Many problems in one call pay for their padding many times, so they have two rungs to each doubling."""
-    return _round_up(max(rows, FEW_ROWS[0]), 2)
+    return _round_up(max(rows, FIRST_RUNGS[0]), 2)
 
 
 def stepped_shape(rows: int, columns: int) -> tuple[int, int]:

@@ -12,7 +12,7 @@ from toolkit.dual.voting import Machines, most_votes, tally
 from toolkit.files.data import Schema
 from toolkit.kernels import Kernel
 from toolkit.results import Classifier, Status, equation, linear_scores
-from toolkit.runtime import Array, as_argument, boundary, pytree, static
+from toolkit.runtime import Array, as_criterion, boundary, pytree, static
 from toolkit.scaling import Scaling
 from toolkit.tables import counted, listing, printable
 
@@ -101,7 +101,7 @@ class Model(Classifier):
             raise ValueError(
                 "This model gives no probabilities, since its loss has none or was a user's own."
             )
-        loss = as_argument(getattr(criteria, self.loss[0]), "criterion"), self.loss[1]
+        loss = as_criterion(getattr(criteria, self.loss[0])), self.loss[1]
         if self.decision == "sign":
             return probabilities(*loss, self.decision_function(X))
         points, single = self._rows(match_columns(X, self.names))

@@ -10,7 +10,7 @@ from toolkit.checks.matrices import MAX_COLUMNS
 from toolkit.dual.monomials import FEW_TERMS, Monomials
 from toolkit.files.data import Schema
 from toolkit.kernels import NAMES, Kernel
-from toolkit.kernels.formulas import DEGREE_BITS
+from toolkit.kernels.formulas import bits_for
 from toolkit.results import Status
 from toolkit.scaling import Scaling
 from toolkit.storage.model import LOSSES, Model
@@ -79,8 +79,7 @@ def _kernel(record: dict[str, Any]) -> Kernel:
     name, degree = record["name"], _field(record, "degree", int)
     _need(name in (*NAMES, "precomputed") and 0 < degree < 2**31, "kernel")
     gamma, coef0 = _field(record, "gamma", float), _field(record, "coef0", float)
-    bits = max(DEGREE_BITS, degree.bit_length())
-    return Kernel(name=name, gamma=gamma, coef0=coef0, degree=degree, degree_bits=bits)
+    return Kernel(name=name, gamma=gamma, coef0=coef0, degree=degree, degree_bits=bits_for(degree))
 
 
 def _schema(record: dict[str, Any]) -> Schema:

@@ -15,7 +15,7 @@ from toolkit.study.sheet import Panels, Part, boundary, formula, number, table, 
 FIGURES = ("one_update.png",)
 
 
-class Case(NamedTuple):
+class Update(NamedTuple):
     """One real update on the first of two examples, and the example that is watched."""
 
     title: str
@@ -34,17 +34,17 @@ class Case(NamedTuple):
         return self.labels[self.watched] * self.weights @ [1, *self.X[self.watched]]
 
 
-def witnesses() -> list[Case]:
+def witnesses() -> list[Update]:
     X, labels = np.array([[1, 1], [2, 0]]), np.array([-1, 1])
     far, near = (perceptron(X, labels, start=start, max_epochs=1) for start in ([0, 2, 2], [0, 1, 0]))
     return [
-        Case("Its error stays the same", far, X, labels, 0),
-        Case("Its error decreases", near, X, labels, 0),
-        Case("Another example's error rises", near, X, labels, 1),
+        Update("Its error stays the same", far, X, labels, 0),
+        Update("Its error decreases", near, X, labels, 0),
+        Update("Another example's error rises", near, X, labels, 1),
     ]
 
 
-def _figure(cases: list[Case]) -> bytes:
+def _figure(cases: list[Update]) -> bytes:
     sheet = Panels(1, len(cases))
     for ax, case in zip(sheet.panels, cases):
         (before, after), rows = case.weights, case.watched + 1
@@ -60,7 +60,7 @@ def _figure(cases: list[Case]) -> bytes:
     return sheet.png()
 
 
-def _row(case: Case) -> list[str]:
+def _row(case: Update) -> list[str]:
     examples = [f"{vector(case.X[i])}, y = {number(case.labels[i])}" for i in (0, case.watched)]
     return [
         case.title,
@@ -106,7 +106,7 @@ def work() -> Part:
             f"{' to '.join(map(number, shrunk.agreements))}.",
         ],
     ]
-    columns = ["Case", "Update on x", "(θ₀, θ)", "Example watched", "Its agreement", "Its error"]
+    columns = ["Update", "Update on x", "(θ₀, θ)", "Example watched", "Its agreement", "Its error"]
     text = f"""\
 ## 1. The perceptron with offset
 

@@ -9,7 +9,7 @@ import sympy as sp
 
 from toolkit.checks import check_real
 from toolkit.criteria import Criterion
-from toolkit.runtime import as_argument, in_float64
+from toolkit.runtime import as_criterion, in_float64
 from toolkit.symbolic import risk, shape
 from toolkit.symbolic.algebra import Undecided
 from toolkit.symbolic.calculus import Piece
@@ -116,7 +116,7 @@ def describe(criterion: Criterion, b: float = 1) -> Facts:
     Refuted: at 0 it is 0.693147, below 1.
     """
     b = float(check_real(b, "b"))
-    ready = as_argument(criterion, "criterion", (), (), ())
+    ready = as_criterion(criterion)
     code, _ = trace(lambda *arguments: ready(*arguments) * 1.0, (), (), ())
     loss = by_cases(lambda reader: reader.run(code, *map(expressions, (SCORE, b, 1)))[0][()], [SCORE])
     try:

@@ -9,7 +9,7 @@ import sympy as sp
 
 from toolkit.criteria import Criterion
 from toolkit.descent import rules
-from toolkit.runtime import as_argument
+from toolkit.runtime import as_criterion
 from toolkit.symbolic.cases import by_cases, variables_in
 from toolkit.symbolic.constants import exact, expressions
 from toolkit.symbolic.reader import Reader, lift, trace
@@ -41,7 +41,7 @@ def lift_update(update: Callable[..., Any], *scalars: Any) -> sp.Expr:
 
 def real_update(criterion: Criterion) -> Callable[..., Any]:
     """The loop's update for a criterion, once that is known to be traceable and readable."""
-    ready = as_argument(criterion, "criterion", (), (), ())
+    ready = as_criterion(criterion)
     lift(ready, SCORE, B, NORM2)  # so that a refusal names what the user wrote, not its derivative
     return partial(rules.update, ready)
 

@@ -1,4 +1,4 @@
-"""The solution region of a landscape, apart from any way of drawing it."""
+"""The polygons in the pictures, apart from any way of drawing them."""
 
 import numpy as np
 
@@ -23,3 +23,13 @@ def solution_region(land: Landscape, overhang: float = 0) -> np.ndarray:
                     kept.append(p + (q - p) * at_p / (at_p - at_q))
             corners = np.array(kept)
     return corners[:, 1:]
+
+
+def convex_hull(places: np.ndarray) -> np.ndarray:
+    """The corners, in order, of the hull of points in the plane."""
+    from scipy.spatial import ConvexHull
+
+    # Repeats and joggling let it take one point, or points in a line.
+    places = np.tile(places, (3, 1))
+    unit = (places - places.mean(0)) / (np.ptp(places, 0) + np.finfo(float).tiny)
+    return places[ConvexHull(unit, False, "QJ").vertices]

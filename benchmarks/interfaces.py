@@ -1,4 +1,4 @@
-"""Small calls, growth with size, and predictions for a long file."""
+"""Small calls, growth with size, and reading and predicting a long file."""
 
 import io
 import tempfile
@@ -14,6 +14,7 @@ from sklearn import linear_model
 from sklearn.svm import SVC
 
 import toolkit as tk
+from benchmarks import real_data
 from benchmarks.harness import Case, Side, different_jobs, linear_data
 from benchmarks.svm import clusters, within_their_tolerance
 from toolkit.cli import main
@@ -59,6 +60,22 @@ def growth(rng: Generator, work: str) -> dict[str, Side]:
     return {"toolkit": Side(lambda: call(50_000)), "ten times the rows": Side(lambda: call(500_000))}
 
 
+def reading(rng: Generator, source: str | int) -> dict[str, Side]:
+    """A real set by its name, or so many generated rows."""
+    folder = tempfile.TemporaryDirectory()
+    X, labels = real_data.load(source) if isinstance(source, str) else linear_data(rng, source, 10, 0.05)
+    path = save_csv(folder.name, X, labels)
+
+    def first_rows(X: Any) -> Any:
+        with folder:
+            return X[:100].ravel()
+
+    return {
+        "toolkit": Side(lambda: tk.read(path).X, first_rows),
+        "pandas": Side(lambda: pd.read_csv(path).drop(columns="label").to_numpy(), first_rows),
+    }
+
+
 def long_file(rng: Generator, method: str, rows: int) -> dict[str, Side]:
     """From a trained model and a CSV to a CSV of predictions. Both sides train on the first 1,000 rows."""
     folder = tempfile.TemporaryDirectory()
@@ -102,6 +119,9 @@ GROUPS = {
     "growth": [
         Case(f"{work}, 50,000 × 20", growth, (work,), different_jobs)
         for work in ("descent", "heatmap", "prediction", "file reading")
+    ],
+    "read": [
+        Case(f"tk.read, {source}", reading, (source,)) for source in ("pima", "letter", "mnist5k", 10**6)
     ],
     "predict-file": [
         Case(f"toolkit predict, {method}, {rows:,} × 10", long_file, (method, rows), within_their_tolerance)

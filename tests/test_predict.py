@@ -11,7 +11,7 @@ import pytest
 
 import toolkit as tk
 from toolkit.cli import main
-from toolkit.files import blocks
+from toolkit.files import delimited
 
 TRAIN = "id,mass,sex,class\n1,3,male,small\n2,2,female,small\n3,6,male,big\n4,5,female,big\n"
 EXPECTED = "row,prediction,score\n2,big,2.5\n4,small,-3.5\n"
@@ -64,7 +64,7 @@ def test_a_label_is_matched_by_its_value(predict, classes, cells):
     Path("train.csv").write_text("a,y\n-1,0\n1,1\n")
     tk.save(tk.line([1], classes=classes), "model", data=tk.read("train.csv"))
     out, err = predict("a,y\n-2,{}\n2,{}\n".format(*cells))
-    assert (out.split()[1], err) == (f"2,{classes[0]},-2.0", "accuracy: 1.0000 (2 of 2)\n")
+    assert (out.split()[1], err) == (f"2,{classes[0]},-2", "accuracy: 1.0000 (2 of 2)\n")
 
 
 @pytest.mark.parametrize(
@@ -102,18 +102,20 @@ def test_an_input_is_never_replaced(predict, out):
 )
 def test_text_stays_text_in_a_spreadsheet(predict, label, cell):
     tk.save(tk.line([1], classes=("other", label)), "model")
-    assert list(csv.reader(io.StringIO(predict("5\n").out)))[1] == ["1", cell, "5.0"]
+    assert list(csv.reader(io.StringIO(predict("5\n").out)))[1] == ["1", cell, "5"]
 
 
 def test_one_column_is_matched_by_its_name(predict):
     tk.save(tk.line([1]), "model", data=tk.read("train.csv", features="mass", label="class"))
-    assert predict("mass\n5\n").out.split()[1:] == ["2,1,5.0"]
+    assert predict("mass\n5\n").out.split()[1:] == ["2,1,5"]
     assert "lacks" in predict("height\n5\n", status=2).err
 
 
 @pytest.mark.parametrize("name", ["logistic-pairs", "rbf-ovo"])
 def test_a_long_file_gets_the_models_own_answers(predict, monkeypatch, name):
-    monkeypatch.setattr(blocks, "ROWS", 256)
+    monkeypatch.setattr(delimited, "PIECE", 4000)
+    monkeypatch.setattr(delimited, "PIECE_PER_COLUMN", 1)
+    monkeypatch.setattr("toolkit.cli.predict.BAND", 50)
     Path("model").write_bytes((Path(__file__).parent / f"released/models-1/{name}.model").read_bytes())
     model, X = tk.load("model"), np.random.default_rng(0).normal([2000, 50_000], [15, 7000], (1700, 2))
     text = pd.DataFrame(X).to_csv(index=False, header=False)

@@ -6,7 +6,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from toolkit.files import blocks
+from toolkit.files import blocks, delimited
 from toolkit.files.data import LIMITS
 
 ROWS = 2000
@@ -21,8 +21,9 @@ def table(lines=LINES, header=HEADER):
 
 @pytest.fixture(autouse=True)
 def _small_blocks(monkeypatch):
-    monkeypatch.setattr(blocks, "ROWS", 300)
-    monkeypatch.setattr(blocks, "PIECE", 5000)
+    monkeypatch.setattr(blocks, "LIBSVM_ROWS", 300)
+    monkeypatch.setattr(delimited, "PIECE", 5000)
+    monkeypatch.setattr(delimited, "PIECE_PER_COLUMN", 1)
 
 
 @pytest.fixture

@@ -7,15 +7,15 @@ import shutil
 import sys
 import tempfile
 from argparse import Namespace
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from toolkit.cli.reading import remedies_as_options
+from toolkit.cli.reading import class_finder, remedies_as_options
+from toolkit.files.arrow import Cells, to_lines
 from toolkit.files.blocks import read_blocks
-from toolkit.files.cells import is_missing, tidy, to_numbers
+from toolkit.files.cells import is_missing, tidy
 from toolkit.files.data import Data
 from toolkit.storage.loading import load
 from toolkit.storage.model import Model
@@ -28,42 +28,41 @@ LISTED = 10
 FORMULA = re.compile(r"(?:^|(?<=[;\n]))(?=[\s\"]*[-+=@－＋＝＠])(?![-+]\d*\Z)")
 """Where a spreadsheet would begin a formula. Some end a cell at a semicolon. A sign or -1 is harmless."""
 
+BAND = 4096
+"""Rows are scored so many at a time, since each may have a score for each of a thousand classes."""
+
 
 def _cell(label: Any) -> str:
     """A class as a CSV cell. An apostrophe keeps text from being run as a formula."""
     text = FORMULA.sub("'", printable(label)) if isinstance(label, str) else label
     csv.writer(line := io.StringIO()).writerow([text])
-    return line.getvalue().removesuffix("\r\n")
+    return line.getvalue().removesuffix("\r\n").encode(errors="backslashreplace").decode()
 
 
 class Tally:
     """What the report says of the blocks so far. It does not grow with their number."""
 
-    def __init__(self, classes: Iterable[Any]) -> None:
-        self.classes = {each: index for index, each in enumerate(classes)}
-        self.spelled = {tidy(str(each)): index for each, index in self.classes.items()}
+    def __init__(self, classes: Sequence[Any]) -> None:
+        self.class_of = class_finder(classes)
         self.rows = self.scored = self.right = self.skipped = self.strangers = 0
         self.first_skipped: list[int] = []
         self.first_strangers: list[str] = []
         self.notes: list[str] = []
 
-    def _class_of(self, cell: Any) -> int | None:
-        """The index of the class that a cell spells, where +1 and 1.0 are the number 1."""
-        text = tidy(str(cell))
-        return self.spelled.get(text, self.classes.get(to_numbers([text], ".")[0]))
-
     def add(self, block: Data, choices: np.ndarray) -> None:
         self.rows += len(choices)
         self.skipped += len(block.skipped)
-        self.first_skipped = [*self.first_skipped, *block.skipped][:LISTED]
+        self.first_skipped = [*self.first_skipped, *block.skipped[:LISTED]][:LISTED]
         self.notes = list(dict.fromkeys([*self.notes, *block.notes]))[:LISTED]
         if block.labels is None:
             return
-        for (cell, choice), count in Counter(zip(block.labels.tolist(), choices.tolist())).items():
-            if (index := self._class_of(cell)) is not None:
+        cells, codes = block.labels.distinct()
+        indices = np.array(list(map(self.class_of, cells)), float)  # NaN for no class
+        self.right += int((indices[codes] == choices).sum())
+        for text, index, count in zip(map(tidy, cells), indices, np.bincount(codes).tolist()):
+            if not np.isnan(index):
                 self.scored += count
-                self.right += count * (index == choice)
-            elif not is_missing(text := tidy(str(cell))):
+            elif not is_missing(text):
                 self.strangers += count
                 self.first_strangers = list(dict.fromkeys([*self.first_strangers, text[:60]]))[:LISTED]
 
@@ -79,20 +78,22 @@ class Tally:
             yield f"accuracy: {self.right / self.scored:.4f} ({self.right:,} of {self.scored:,})"
 
 
+def _predictions(model: Model, X: np.ndarray) -> list[np.ndarray]:
+    """Each row's index among the classes, its score and any probability."""
+    scores, every = model.decision_function(X), np.arange(len(X))
+    choices = model._choose(scores)
+    columns = [choices, scores if scores.ndim == 1 else scores[every, choices]]
+    return [*columns, model.predict_proba(X)[every, choices]] if model.loss else columns
+
+
 def _write(model: Model, blocks: Iterable[Data], file: Any) -> Tally:
-    tally, cells = Tally(model.classes), np.array([_cell(each) for each in model.classes], object)
+    tally, classes = Tally(model.classes), Cells.of(map(_cell, model.classes))
     file.write(b"row,prediction,score" + b",probability" * bool(model.loss) + b"\n")
-    line = "{},{},{!r}" + ",{!r}" * bool(model.loss) + "\n"
     for block in blocks:
-        choices = every = np.arange(len(block.rows))
-        if len(every):
-            scores = model.decision_function(block.X)
-            choices = model._choose(scores)
-            columns = [block.rows, cells[choices], scores if scores.ndim == 1 else scores[every, choices]]
-            if model.loss:
-                columns.append(model.predict_proba(block.X)[every, choices])
-            text = "".join(map(line.format, *(column.tolist() for column in columns)))
-            file.write(text.encode(errors="backslashreplace"))
+        choices = np.zeros(0, int)
+        if bands := [_predictions(model, block.X[at : at + BAND]) for at in range(0, len(block.X), BAND)]:
+            choices, *numbers = map(np.concatenate, zip(*bands))
+            file.write(to_lines([block.rows, classes[choices], *numbers]))
         tally.add(block, choices)
     return tally
 

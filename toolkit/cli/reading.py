@@ -1,8 +1,8 @@
 """Files and classes as the commands' options name them."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from toolkit.checks import Classes
 from toolkit.cli.options import flag
 from toolkit.files import Data, read
-from toolkit.files.cells import tidy
+from toolkit.files.cells import tidy, to_number
 from toolkit.files.data import ReadError
 from toolkit.tables import listing
 
@@ -40,13 +40,11 @@ def read_file(path: Path, sheet_flag: str, **keywords: Any) -> Data:
         return read(path, **keywords)
 
 
-def class_called(text: str, classes: list[Any]) -> Any:
-    """The class that `text` spells, where +1 and 1.0 are the number 1. None if there is none."""
-    if isinstance(classes[0], str):
-        return tidy(text) if tidy(text) in classes else None
-    with suppress(ValueError):
-        return classes[classes.index(float(text))]
-    return None
+def class_finder(classes: Sequence[Any]) -> Callable[[str], int | None]:
+    """A function from a cell to the index of the class that it spells, where +1 and 1.0 are the number 1."""
+    by_value = {each: index for index, each in enumerate(classes)}
+    by_text = {tidy(str(each)): index for each, index in by_value.items()}
+    return lambda cell: by_text.get(text := tidy(cell), by_value.get(to_number(text)))
 
 
 def chosen_classes(data: Data, chosen: list[str] | None) -> Classes:
@@ -56,11 +54,12 @@ def chosen_classes(data: Data, chosen: list[str] | None) -> Classes:
         raise ValueError(f"The label {data.label!r} has only one class, {classes[0]!r}, and two are needed.")
     if chosen is None:
         return tuple(classes)
-    positive, negative = found = [class_called(text, classes) for text in chosen]
+    found = list(map(class_finder(classes), chosen))
     if None in found:
         raise ValueError(
             f"There is no class {chosen[found.index(None)]!r}. The classes are {listing(classes)}."
         )
+    positive, negative = (classes[index] for index in found)
     if positive == negative:
         raise ValueError(f"--classes needs two different classes, not {positive!r} twice.")
     return negative, positive
@@ -70,7 +69,8 @@ def labels_as_trained(test: Data, train: Data) -> np.ndarray:
     """The test labels as the training file's classes. Any other is None, and gets a note."""
     classes = np.unique(train.labels).tolist()
     values, first, inverse = np.unique(test.labels, return_index=True, return_inverse=True)
-    found = [class_called(str(value), classes) for value in values.tolist()]
+    indices = map(class_finder(classes), map(str, values.tolist()))
+    found = [None if index is None else classes[index] for index in indices]
     if not any(value is not None for value in found):
         raise ValueError(
             f"The test file's classes ({listing(values)}) are not the training file's ({listing(classes)})."

@@ -8,6 +8,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from toolkit.files.arrow import Cells
 from toolkit.files.data import Column, Grid, ReadError, Schema, check_limit
 from toolkit.tables import listing
 
@@ -38,7 +39,8 @@ def _grid(X: Any, y: np.ndarray, first: int, rows: list[int], notes: list[str]) 
     check_limit(X.shape[1], "features")
     check_limit(math.prod(X.shape), "entries in dense form")
     X, headings = _dense(X), [f"x{first + i}" for i in range(X.shape[1])]
-    return Grid([*headings, "y"], [*X.T, y], rows, notes, matrix=X)
+    labels = Cells.of(y) if y.dtype.kind == "U" else y
+    return Grid([*headings, "y"], [*X.T, labels], np.array(rows), notes, matrix=X)
 
 
 def _pick(shapes: dict[str, tuple[int, ...]], load: Callable, label: Column | None) -> Grid:

@@ -2,68 +2,54 @@
 
 import io
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain, islice
 from os import PathLike
-from typing import IO, Any
+from typing import IO
 
-import numpy as np
-
-from toolkit.files import arrays, sheets
+from toolkit.files import arrays, delimited
+from toolkit.files.arrow import Cells
 from toolkit.files.cells import DecimalMark
 from toolkit.files.columns import match
-from toolkit.files.data import LIMITS, SAMPLE, Data, Grid, ReadError, Schema, check_limit
+from toolkit.files.data import Data, Grid, ReadError, Schema
+from toolkit.files.delimited import Source
 from toolkit.files.features import to_data
-from toolkit.files.formats import NAMED, check_text, load, opened
-from toolkit.files.layout import find_table, with_rows
+from toolkit.files.formats import NAMED, load, opened
 
-PIECE = 2**20
-"""So many characters are read at once. They are as many as decide the separator."""
-
-ROWS = 1024
-"""The cells of so many rows stay in the processor's cache, and a kernel takes them without padding."""
-
-CELLS, ENTRIES = 2**18, 2**22
-"""A wide file's blocks have fewer rows: they hold about so many strings, or dense features of LIBSVM."""
+LIBSVM_ROWS, LIBSVM_ENTRIES = 4096, 2**22
+"""A block of a LIBSVM file has at most so many rows, and about so many entries in dense form."""
 
 
-def _pieces(file: IO[bytes]) -> Iterator[str]:
-    """The text, in pieces of whole lines."""
-    with io.TextIOWrapper(file, "utf-8-sig") as text:
-        while piece := text.read(PIECE):
-            rest = text.readline(LIMITS["characters in a line"] + 1)
-            check_limit(len(rest), "characters in a line")
-            yield check_text(piece + rest)
+def _libsvm_grids(source: Source, like: Schema) -> Iterator[Grid]:
+    lines = chain(io.StringIO(source.head), iter(source.piece, ""))
+    height, start = min(LIBSVM_ROWS, LIBSVM_ENTRIES // len(like.features) + 1), 1
+    while batch := list(islice(lines, height)):
+        if any(line.partition("#")[0].strip() for line in batch):
+            yield replace(arrays.from_libsvm("".join(batch), None, like, start), starts=False)
+        start += height
 
 
-def _batches(items: Iterator[Any], size: int) -> Iterator[tuple[list[Any], bool]]:
-    """Lists of `size` items, and whether each is the last, which takes the remainder too."""
-    batch = list(islice(items, size))
-    while len(following := list(islice(items, size))) == size:
-        yield batch, False
-        batch = following
-    yield batch + following, True
+def _delimited_grids(source: Source, header: bool | None) -> Iterator[Grid]:
+    # The last block joins the one before, since a few rows cannot show whether theirs is a summary.
+    grids = delimited.grids(source, header)
+    last = list(islice(grids, 2))
+    for grid in grids:
+        yield replace(last[0], ends=False)
+        last = [last[1], grid]
+    yield delimited.joined(last)
 
 
 def _text_grids(file: IO[bytes], like: Schema, header: bool | None) -> Iterator[Grid]:
-    pieces = _pieces(file)
-    head = next(pieces, "")
-    lines = chain.from_iterable(map(io.StringIO, chain([head], pieces)))
-    if arrays.is_libsvm(head):
-        height = min(ROWS, ENTRIES // len(like.features) + 1)
-        for index, (batch, ends) in enumerate(_batches(lines, height)):
-            if any(line.partition("#")[0].strip() for line in batch):
-                grid = arrays.from_libsvm("".join(batch), None, like, start=1 + index * height)
-                yield replace(grid, starts=not index, ends=ends)
-        return
-    separator, width = sheets.find_separator(head)
-    rows = (numbered for numbered in sheets.split(lines, separator) if any(numbered[1]))
-    height = max(min(ROWS, CELLS // (width + 1)), 2 * SAMPLE)  # the first block must show the layout
-    batches = _batches(rows, height)
-    batch, ends = next(batches)
-    yield (first := replace(find_table(batch, header, separator), ends=ends))
-    for batch, ends in batches:
-        yield with_rows(replace(first, notes=[], starts=False, ends=ends), *map(list, zip(*batch)))
+    """Each block is split on another core, while the one before it is in use."""
+    with Source(file) as source, ThreadPoolExecutor(1) as pool:
+        libsvm = arrays.is_libsvm(source.head)
+        grids = _libsvm_grids(source, like) if libsvm else _delimited_grids(source, header)
+        grid = next(grids, None)
+        while grid is not None:
+            following = pool.submit(next, grids, None)
+            yield grid
+            grid = following.result()
 
 
 def read_blocks(
@@ -87,8 +73,9 @@ def read_blocks(
             label, features = used = used or match(grid, like, labelled=False)
             data = to_data(grid, None, features, mark, skip_incomplete, like)
             if label is not None:
-                cells = np.array(grid.columns[label], object)
-                data = replace(data, labels=cells[np.isin(grid.numbers, data.rows)])
+                cells = grid.columns[label]
+                cells = cells if isinstance(cells, Cells) else Cells.of(map(str, cells.tolist()))
+                data = replace(data, labels=cells[grid.numbers.searchsorted(data.rows)])
             complete |= len(data.rows) > 0
             yield data
         if not complete:

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from toolkit.files.arrow import Cells
 from toolkit.files.cells import is_missing, is_text, to_labels
-from toolkit.files.data import SAMPLE, Column, Grid, ReadError, Row, Schema
+from toolkit.files.data import SAMPLE, Column, Grid, ReadError, Schema
 from toolkit.files.features import FEW_CLASSES
 from toolkit.files.layout import LABEL_NAMES
 from toolkit.tables import listing
@@ -38,7 +39,7 @@ def _find_columns(columns: Column | Iterable[Column], names: Sequence[str]) -> l
     return [_find_column(text, names)]
 
 
-def _names_rows(heading: str, column: Row, first: bool) -> bool:
+def _names_rows(heading: str, column: Cells, first: bool) -> bool:
     """Whether a column is an id, or an index that pandas or R saved."""
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower())
     if "id" in words or heading == "#" or "".join(words) in ("rowname", "rownames", "rowid"):
@@ -50,12 +51,12 @@ def _names_rows(heading: str, column: Row, first: bool) -> bool:
     return (whole and distinct > 2) or (distinct == len(column) and (whole or is_text(column)))
 
 
-def _classes(column: Row) -> np.ndarray:
-    labels, missing = to_labels(list(set(column)))
+def _classes(column: Cells) -> np.ndarray:
+    labels, missing = to_labels(column)
     return np.unique(labels[~missing])
 
 
-def _could_be_label(column: Row) -> bool:
+def _could_be_label(column: Cells) -> bool:
     """Whether a column repeats a few values, which are words or whole numbers if there are more than two."""
     classes = _classes(column)
     discrete = len(classes) == 2 or classes.dtype.kind == "U" or not (classes % 1).any()
@@ -87,7 +88,7 @@ def _find_label(grid: Grid, free: list[int]) -> int:
     raise ReadError(f"It is not clear which column is the label: {shown}.", "Choose one with label=.")
 
 
-def _check_first_row(grid: Grid, labels: Row = (), names: Iterable[str] = ()) -> None:
+def _check_first_row(grid: Grid, labels: Sequence[str] = (), names: Iterable[str] = ()) -> None:
     """Refuse to guess where a row of numbers may be a header: 0, 1, 2, …, `names`, or a class of its own."""
     if grid.header is None:
         first = [column[0] for column in grid.columns if column[0]]

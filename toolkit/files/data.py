@@ -21,7 +21,7 @@ SAMPLE = 100
 
 LIMITS = {
     "bytes unpacked": 1_000_000_000,  # a file is held in memory whole
-    "cells": 50_000_000,  # they are strings while they are read, with ten times the room of numbers
+    "cells": 50_000_000,  # a sheet's are strings while it is read, with ten times the room of numbers
     "cells in a row": 16_384,  # Excel's own limit
     "characters in a line": 100_000_000,  # for a file that is read in blocks, which has no other limit
     "features": 1_000_000,  # each is given a name
@@ -46,7 +46,8 @@ class Grid:
     headings: list[str]
     """Each column's heading, which may be empty."""
     columns: list[Any]
-    numbers: list[int]
+    """`Cells`, or arrays from a format that holds numbers."""
+    numbers: np.ndarray
     """Each row's place in the file."""
     notes: list[str]
     header: bool | None = False

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from toolkit.files.arrow import Cells
 from toolkit.files.cells import (
     DecimalMark,
     is_missing,
@@ -17,7 +17,7 @@ from toolkit.files.cells import (
     to_labels,
     to_numbers,
 )
-from toolkit.files.data import Data, Grid, ReadError, Row, Schema, check_limit
+from toolkit.files.data import Data, Grid, ReadError, Schema, check_limit
 from toolkit.tables import counted, listing
 
 FEW_CLASSES = 20
@@ -28,9 +28,6 @@ FEW_WORDS, MOST_WORDS = 5, 60
 
 COUNTER_ROWS = 10
 """In fewer rows than this, 1, 2, 3, … is as likely a worked example's feature as a row counter."""
-
-BLOCK = 1024
-"""A row's cells lie together in memory, so columns are read quickest this many rows at a time."""
 
 TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 
@@ -45,11 +42,12 @@ def _are_amounts(words: list[str]) -> bool:
     return dates or (len(units) == 1 and units != set(words))
 
 
-def _categories(column: Row) -> list[str]:
+def _categories(column: Cells) -> list[str]:
     """A column's words, if most rows hold one of a few. Names and remarks do not."""
     if all(map(is_number, column[:2])) or not is_text(column):
         return []
-    counts = Counter(column)
+    cells, codes = column.distinct()
+    counts = dict(zip(cells, np.bincount(codes).tolist()))
     filled = sum(count for cell, count in counts.items() if is_word(cell))
     words = sorted(filter(is_word, set(map(tidy, counts))))
     few = len(words) <= min(max(FEW_WORDS, filled / 2), MOST_WORDS, filled - 1)
@@ -63,17 +61,16 @@ def _note_case(grid: Grid, values: Any, what: str, outcome: str) -> None:
         grid.notes.append(f"{what} that differ only in letter case are separate {outcome}: {listing(alike)}")
 
 
+def _places(column: Cells, known: list[str]) -> np.ndarray:
+    places = {word: place for place, word in enumerate(known)}
+    return column.mapped(lambda cell: places.get(tidy(cell), np.nan))
+
+
 def _to_matrix(grid: Grid, words: Words, mark: str) -> np.ndarray:
     """A number for each cell, where a word has its place in the list. Any other cell is NaN."""
     X = np.empty((len(grid.numbers), len(words)))
-    for start in range(0, len(X), BLOCK):
-        for index, (i, known) in enumerate(words.items()):
-            cells, out = grid.columns[i][start : start + BLOCK], X[start : start + BLOCK, index]
-            if known:
-                places = {cell: known.index(tidy(cell)) for cell in set(cells) if tidy(cell) in known}
-                out[:] = [places.get(cell, np.nan) for cell in cells]
-            else:
-                out[:] = to_numbers(cells, mark)
+    for index, (i, known) in enumerate(words.items()):
+        X[:, index] = _places(grid.columns[i], known) if known else to_numbers(grid.columns[i], mark)
     return X
 
 
@@ -103,7 +100,8 @@ def _check_columns(grid: Grid, words: Words, X: np.ndarray, listed: bool) -> Non
     """Refuse a training file's column that holds no feature."""
     features = list(words)
     starts = (X[:, 0] - np.arange(len(X)))[np.isfinite(X[:, 0])]  # a counter's are all 0, or all 1
-    if not listed and len(features) > 1 and len(starts) >= COUNTER_ROWS and set(starts) in ({0}, {1}):
+    counts = len(starts) >= COUNTER_ROWS and starts[0] in (0, 1) and not np.ptp(starts)
+    if counts and not listed and len(features) > 1:
         remedy = f"Leave it out with drop={features[0] + 1}, or keep it by listing it in features=."
         raise ReadError(f"Column {grid.title(features[0])} seems only to count the rows.", remedy)
     for column in np.compress(~np.isfinite(X).any(0), features):
@@ -125,7 +123,7 @@ def _unusable(grid: Grid, words: Words, label: int | None, bad: np.ndarray, skip
         remedy = f"Mend it, or drop {incomplete if grid.whole else 'such rows'} with skip_incomplete=True."
         raise ReadError(problem, remedy)
     for (i, known), marked in zip(words.items(), bad.T):
-        if known and (unknown := {c for c in compress(grid.columns[i], marked) if not is_missing(c)}):
+        if known and (unknown := {c for c in grid.columns[i][marked] if not is_missing(c)}):
             grid.notes.append(f"skipped unknown words in column {grid.title(i)}: {listing(sorted(unknown))}")
     return unusable
 
@@ -185,7 +183,7 @@ def to_data(
     if label is not None:
         labels, unlabelled = to_labels(grid.columns[label], mark)
     kept = ~_unusable(grid, words, label, np.c_[~np.isfinite(X), unlabelled], skip)
-    X, rows = X if kept.all() else X[kept], np.array(grid.numbers)
+    X, rows = X if kept.all() else X[kept], grid.numbers
     if not like:
         _settle_words(grid, words, X)
     name = "" if label is None else grid.names[label]

@@ -6,11 +6,12 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 from zipfile import ZipFile
 
-from toolkit.files import arrays, sheets
+from toolkit.files import arrays, delimited, sheets
 from toolkit.files.data import LIMITS, Grid, ReadError, check_limit
 
 PACKED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
@@ -45,10 +46,17 @@ def opened(path: str | os.PathLike[str]) -> Iterator[tuple[IO[bytes], str]]:
             raise ReadError(problem + SAVING.get(suffix, "")) from error
 
 
-def check_text(text: str) -> str:
-    if "\0" in text:
-        raise UnicodeError
-    return text
+def _from_text(content: io.BytesIO, suffix: str, label: Any, header: bool | None, like: Any) -> Grid:
+    size, lines = len(content.getvalue()), content.getvalue().count(b"\n")
+    source = delimited.Source(content)
+    if suffix == ".arff":
+        return sheets.from_arff(source.head + source.piece(size))
+    if arrays.is_libsvm(source.head):
+        return arrays.from_libsvm(source.head + source.piece(size), label, like)
+    blocks = delimited.grids(source, header)
+    first = next(blocks)
+    check_limit(min(lines * len(first.headings), size // 2), "cells")  # before the rest is split
+    return delimited.joined(chain([first], blocks))
 
 
 def load(file: IO[bytes], suffix: str, label: Any, header: bool | None, sheet: Any, like: Any) -> Grid:
@@ -66,7 +74,4 @@ def load(file: IO[bytes], suffix: str, label: Any, header: bool | None, sheet: A
         raise ReadError("Only a workbook has sheets.", "Leave out sheet=.")
     if suffix in (".mat", ".npz"):
         return (arrays.from_matlab if suffix == ".mat" else arrays.from_numpy)(content, label)
-    text = check_text(io.TextIOWrapper(content, "utf-8-sig").read())
-    if suffix == ".arff":
-        return sheets.from_arff(text)
-    return arrays.from_libsvm(text, label, like) if arrays.is_libsvm(text) else sheets.from_text(text, header)
+    return _from_text(content, suffix, label, header, like)

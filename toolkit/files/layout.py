@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import chain, islice, repeat, zip_longest
+from itertools import zip_longest
 from statistics import multimode
 
+import numpy as np
+
+from toolkit.files.arrow import from_rows
 from toolkit.files.cells import is_number, is_text, is_word, tidy
 from toolkit.files.data import SAMPLE, Grid, ReadError, Row, check_limit
 from toolkit.tables import listing
@@ -84,8 +87,8 @@ def with_rows(grid: Grid, numbers: list[int], rows: list[Row]) -> Grid:
         for index, row in enumerate(rows)
         if len(row) != width and (len(row) < fewest or any(row[width:]))
     }
-    columns = chain(zip_longest(*rows, fillvalue=""), repeat(("",) * len(rows)))
-    return replace(grid, columns=list(islice(columns, width)), numbers=numbers, misfits=misfits)
+    check_limit(len(rows) * width, "cells")
+    return replace(grid, columns=from_rows(rows, width), numbers=np.array(numbers), misfits=misfits)
 
 
 def find_table(numbered: Iterable[tuple[int, Row]], header: bool | None, separator: str = "") -> Grid:
@@ -112,4 +115,4 @@ def find_table(numbered: Iterable[tuple[int, Row]], header: bool | None, separat
             problem = f"The header in row {numbers[top]} has {len(headings)} cells, but the rows below have"
             raise ReadError(f"{problem} {width}. Put quotes round any cell that holds {separator!r}.")
     headings += [""] * (width - len(headings))
-    return with_rows(Grid(headings, [], [], notes, headed or header, separator), places, body)
+    return with_rows(Grid(headings, [], np.array([]), notes, headed or header, separator), places, body)

@@ -1,11 +1,8 @@
-"""Delimited text, ARFF and Excel workbooks, as rows of cells."""
+"""ARFF files and Excel workbooks, as rows of cells."""
 
-import csv
-import io
 import re
 import warnings
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import IO, Any
 from xml.etree.ElementTree import iterparse
@@ -14,48 +11,6 @@ from toolkit.files.cells import is_number
 from toolkit.files.data import SAMPLE, Grid, ReadError, Row, check_limit
 from toolkit.files.layout import find_table
 from toolkit.tables import listing
-
-SEPARATORS = ("\t", ";", "|", ",", " ")
-
-
-def split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, Row]]:
-    if separator == " ":
-        lines = (line.replace("\t", " ").replace("\xa0", " ").strip() + "\n" for line in lines)
-    reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
-    try:
-        for row in reader:
-            if reader.line_num > start and any(
-                cell.count(separator) >= max(len(row) - 1, 1) for cell in row if "\n" in cell
-            ):
-                raise csv.Error("its cell runs on over the rows below")
-            yield start, tuple(map(str.strip, row))
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise ReadError(f"Row {start} seems to open a quote that it does not close: {error}.") from None
-
-
-def _merit(lines: list[str], separator: str) -> tuple[int, int, int]:
-    """How well `separator` splits the lines: the numbers that it yields, then the rows of equal length."""
-    try:
-        rows = [row for line in lines for _, row in split([line], separator) if len(row) > 1]
-    except ValueError:
-        return 0, 0, 0
-    width, equal = max(Counter(map(len, rows)).items(), key=lambda item: item[1], default=(0, 0))
-    return sum(is_number(cell) for row in rows if len(row) == width for cell in row[:50]), equal, width
-
-
-def find_separator(text: str) -> tuple[str, int]:
-    """The separator that suits the start of the text best, and how many columns it gives."""
-    sample = list(islice((line for line in io.StringIO(text[:1_000_000]) if line.strip()), SAMPLE))
-    merits = {separator: _merit(sample[len(sample) // 2 :], separator) for separator in SEPARATORS}
-    separator = max(merits, key=lambda separator: merits[separator][:2])
-    return separator, merits[separator][2]
-
-
-def from_text(text: str, header: bool | None) -> Grid:
-    separator, width = find_separator(text)
-    check_limit(min(text.count("\n") * width, len(text) // 2), "cells")
-    return find_table(split(io.StringIO(text), separator), header, separator)
 
 
 def _to_cell(value: Any) -> str:

@@ -4,8 +4,10 @@ import re
 from pathlib import Path
 
 import pytest
+from sklearn.datasets import load_iris
 
 import toolkit as tk
+from toolkit.cli import main
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -31,6 +33,16 @@ def test_the_examples_run_and_print_what_they_show(page, tmp_path, monkeypatch, 
         printed = capsys.readouterr().out
         for shown in [output, *re.findall(r"# prints (.*)", block)]:
             assert squeezed(shown) in squeezed(printed), printed
+
+
+def test_the_command_prints_what_its_page_shows(tmp_path, monkeypatch, capsys):
+    page = (ROOT / "docs/command.md").read_text(encoding="utf-8")
+    ((command, shown),) = re.findall(r"^```console\n\$ toolkit (.*?)\n(.*?)^```", page, re.M | re.S)
+    monkeypatch.chdir(tmp_path)
+    iris = load_iris(as_frame=True)
+    iris.data.assign(species=iris.target_names[iris.target]).to_csv("iris.csv", index=False)
+    assert main(command.split()) == 0
+    assert shown.strip("…\n") in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 import toolkit as tk
-from toolkit.results import as_printed
+from toolkit.cli.pairs import AS_OPTIONS
+from toolkit.play.words import CONTROLS
+from toolkit.results import as_printed, reworded
 
 FRAME, LABELS = pd.DataFrame({"a": [0, 0, 3, 3], "b": [0, 5, 0, 5]}), [0, 0, 1, 1]
 
@@ -75,3 +77,18 @@ def test_margin_is_the_signed_distance_to_the_worst_row():
     (a0, a1), (b0, b1), (c0, c1) = machine.a
     ab, bc = (a0 - b0) / (b1 - a1), (b0 - c0) / (c1 - b1)
     assert machine.margin == pytest.approx(min(ab, 1 - ab, bc - 1, 5 - bc))
+
+
+@pytest.mark.parametrize("terms", [AS_OPTIONS, CONTROLS], ids=["command", "playground"])
+def test_other_interfaces_reword_all_the_advice_and_nothing_else(terms):
+    xor, years = ([[0, 0], [2, 2], [0, 2], [2, 0]], [1, 1, 0, 0]), ([1990, 1995, 2005, 2020], [0, 0, 1, 1])
+    runs = [
+        tk.perceptron(*xor, max_epochs=2),
+        tk.lms(*xor, max_epochs=2),
+        tk.lms(*years, max_epochs=2),
+        tk.lms(*tk.datasets.three_patterns(), batch=True, max_epochs=1),
+        tk.logistic(*years),
+    ]
+    advice = " ".join(run.advice for run in runs)
+    assert [term for term in terms if term not in advice] == []
+    assert not re.search(r"=|tk\.|Raise it|Raise the", reworded(advice, terms))

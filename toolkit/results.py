@@ -1,5 +1,6 @@
 """What every result shares: a status, predictions in the user's labels, and a short summary."""
 
+import re
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any
@@ -55,6 +56,11 @@ _ADVICE = {
     ),
     Status.DIVERGED: "The weights grow without bound. Lower the rate.",
 }
+
+
+def reworded(advice: str, terms: dict[str, str]) -> str:
+    """Advice names keywords and functions. Another interface has its own `terms` for them."""
+    return re.sub("|".join(map(re.escape, terms)), lambda found: terms[found[0]], advice)
 
 
 def first_status(call: Boundary, *cases: tuple[Array, Status]) -> Any:

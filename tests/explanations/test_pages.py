@@ -190,6 +190,11 @@ def test_the_latex_compiles_and_fits_the_page(tmp_path):
     assert "Overfull" not in log
 
 
+def test_newtons_minimum_of_least_squares_is_explained_by_the_normal_equations():
+    run = tk.newton(tk.criteria.least_squares, *THREE, b=1)
+    assert str(tk.explain(run)) == str(tk.explain(tk.least_squares(*THREE)))
+
+
 @pytest.mark.parametrize(
     ("solve", "cause"),
     [

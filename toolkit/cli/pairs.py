@@ -1,6 +1,5 @@
 """What `toolkit fit` says of two classes. People get the file's row numbers, and JSON gets indices too."""
 
-import re
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,13 +11,13 @@ from toolkit.checks import Classes
 from toolkit.cli.training import classifies
 from toolkit.files.data import Data
 from toolkit.patterns import TIE_ROUNDINGS
-from toolkit.results import Status
+from toolkit.results import Status, reworded
 from toolkit.tables import Table, counted, listing
 
 LISTED = 50
 """A longer list of rows is cut short in the text. JSON holds all of them."""
 
-_AS_OPTIONS = {
+AS_OPTIONS = {
     "Raise it": "Raise --max-epochs",
     "Raise the budget": "Raise --max-epochs",
     "Give a penalty": "Give --penalty",
@@ -72,8 +71,7 @@ class Pair:
             return f"No hyperplane separates the classes. For a soft margin give --C, as in {remedy}."
         if self.result.status == Status.MAX_STEPS and self.is_svm:
             return "The budget ran out, which proves nothing. Raise --max-steps."
-        pattern = "|".join(map(re.escape, _AS_OPTIONS))
-        return re.sub(pattern, lambda found: _AS_OPTIONS[found[0]], self.result.advice)
+        return reworded(self.result.advice, AS_OPTIONS)
 
     def _tested(self, test: Test) -> tuple[int, np.ndarray] | tuple[None, None]:
         """How many of the test file's rows it scores, and those that it gets wrong."""

@@ -15,7 +15,7 @@ from toolkit.dual.svm import svm
 from toolkit.dual.voting import Machines, class_scores, votes
 from toolkit.estimators.adapter import Adapter
 from toolkit.kernels import Kernel, check_kernel, scale_gamma
-from toolkit.results import Classifier, Status
+from toolkit.results import Classifier, Status, reworded
 
 TINY_PAIR, EXACT_CLASSES = 64, 10
 """So few pairs of so few rows are solved exactly whatever `tol` allows, since that costs next to nothing."""
@@ -217,7 +217,7 @@ class SVC(Adapter):
     def _advice(self, result: Classifier, budget: str) -> str:
         if result.status == Status.MAX_STEPS:  # the fit's own advice names keywords that only `tk.svm` has
             return f"Raise {budget}, or scale the columns with StandardScaler."
-        return result.advice.replace("scale=True", "scale the columns with StandardScaler")
+        return reworded(result.advice, {"scale=True": "scale the columns with StandardScaler"})
 
     def _pair_scores(self, X: Any) -> Iterator[np.ndarray]:
         """For each band of X's rows, its scores with one row per pair of classes."""

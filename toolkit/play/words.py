@@ -10,19 +10,18 @@ from toolkit import datasets, tables
 from toolkit.criteria import Criterion
 from toolkit.play.scene import Scene
 from toolkit.play.training import train
-from toolkit.results import Status, equation
+from toolkit.results import Status, equation, reworded
 from toolkit.tables import counted, without_noise
 
 DIGITS = 4
 CONTROLS = {
     "scale=True": "“Standardise” a try",
     "batch=True": "“Batch” a try",
-    "Raise it, or ask tk.separable(X, labels) whether a separator exists.": "Raise it.",
+    "Raise it, or ask tk.separable(X, labels) whether a separator exists.": "Allow more passes.",
     "Raise it.": "Allow more passes.",
     "Raise the budget": "Allow more passes",
     "The budget": "The passes",
 }
-"""The toolkit's advice names keywords and functions. Here it names the controls."""
 
 
 number, vector = partial(tables.number, digits=DIGITS), partial(tables.vector, digits=DIGITS)
@@ -78,9 +77,7 @@ def verdict(scene: Scene, result: Any, witness: np.ndarray | None) -> tuple[str,
     if result.status == Status.CONVERGED:
         steps = counted(result.corrections, "step")
         return f"Converged after {steps}", f"It ends with {mistakes(result.errors)}."
-    advice = result.advice
-    for keyword, control in CONTROLS.items():
-        advice = advice.replace(keyword, control)
+    advice = reworded(result.advice, CONTROLS)
     headlines = {Status.DIVERGED: "Diverged", Status.STALLED: "Stalled"}
     return headlines.get(result.status, f"Not finished, with {mistakes(result.errors)}"), advice
 

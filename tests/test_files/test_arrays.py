@@ -176,3 +176,8 @@ def test_a_libsvm_test_file_takes_the_training_files_width(libsvm):
         [[0, 8]],
         ["left out features that the training file lacks: 5"],
     )
+
+
+def test_numbers_in_a_padded_char_matrix_are_labels(tmp_path):
+    savemat(tmp_path / "padded.mat", {"X": np.eye(4, 2), "y": np.array([" 1", "10", "1 ", "10"])})
+    assert tk.read(tmp_path / "padded.mat").labels.tolist() == [1, 10, 1, 10]

@@ -117,3 +117,10 @@ def test_a_long_file_keeps_every_digit(read):
     for options in {}, {"sep": ";", "decimal": ","}:
         features, labels = read(frame.to_csv(**options))
         np.testing.assert_array_equal(np.c_[features, labels], frame)
+
+
+@pytest.mark.parametrize("separator", "\t,")
+def test_numbers_in_a_remark_do_not_make_spaces_the_separator(read, separator):
+    rows = [("size", "note", "class"), *((f"{i}.5", "seen 7 of 9 times", "ab"[i % 2]) for i in range(4))]
+    data = read("\n".join(map(separator.join, rows)), label="class", drop="note")
+    assert data.X.tolist() == [[0.5], [1.5], [2.5], [3.5]]

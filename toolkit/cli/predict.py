@@ -36,7 +36,7 @@ def _cell(label: Any) -> str:
     """A class as a CSV cell. An apostrophe keeps text from being run as a formula."""
     text = FORMULA.sub("'", printable(label)) if isinstance(label, str) else label
     csv.writer(line := io.StringIO()).writerow([text])
-    return line.getvalue().removesuffix("\r\n").encode(errors="backslashreplace").decode()
+    return line.getvalue().removesuffix("\r\n")
 
 
 class Tally:

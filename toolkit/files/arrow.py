@@ -3,8 +3,6 @@
 `pa.array`, `pa.scalar` and `to_numpy` import pandas wherever it is installed, so they are not used.
 """
 
-import csv
-import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -34,7 +32,9 @@ class Cells(Sequence[str]):
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> "Cells":
-        return from_rows(((text,) for text in texts), 1)[0]
+        encoded = [text.encode(errors="backslashreplace") for text in texts]
+        ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+        return cls(pa.StringArray.from_buffers(len(encoded), *map(pa.py_buffer, (ends, b"".join(encoded)))))
 
     @classmethod
     def joined(cls, parts: Iterable["Cells"]) -> "Cells":
@@ -82,7 +82,11 @@ class Cells(Sequence[str]):
         return _to_numpy(array, np.float64)
 
 
-def _read(text: str, separator: str, width: int) -> list[pa.Array]:
+def from_text(text: str, separator: str, width: int) -> list[Cells]:
+    """The columns, without the space round each cell. A row of another width raises a ValueError.
+
+    A blank line gives a row of empty cells.
+    """
     content, names = text.encode(), list(map(str, range(width)))
     table = pyarrow.csv.read_csv(
         pa.py_buffer(content),
@@ -90,22 +94,7 @@ def _read(text: str, separator: str, width: int) -> list[pa.Array]:
         pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
     )
-    return [column.combine_chunks() for column in table.columns]
-
-
-def from_text(text: str, separator: str, width: int) -> list[Cells]:
-    """The columns, without the space round each cell. A row of another width raises a ValueError.
-
-    A blank line gives a row of empty cells.
-    """
-    return [Cells(pc.utf8_trim_whitespace(column)) for column in _read(text, separator, width)]
-
-
-def from_rows(rows: Iterable[Sequence[str]], width: int) -> list[Cells]:
-    """The columns of rows that are cut off, or filled out, to this width."""
-    text, padding = io.StringIO(), [""] * width
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows([*row, *padding[len(row) :]][:width] for row in rows)
-    return list(map(Cells, _read(text.getvalue(), ",", width)))
+    return [Cells(pc.utf8_trim_whitespace(column.combine_chunks())) for column in table.columns]
 
 
 def to_lines(columns: Sequence[Cells | np.ndarray]) -> bytes:

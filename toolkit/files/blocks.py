@@ -40,16 +40,21 @@ def _delimited_grids(source: Source, header: bool | None) -> Iterator[Grid]:
     yield delimited.joined(last)
 
 
-def _text_grids(file: IO[bytes], like: Schema, header: bool | None) -> Iterator[Grid]:
+def _ahead(grids: Iterator[Grid]) -> Iterator[Grid]:
     """Each block is split on another core, while the one before it is in use."""
-    with Source(file) as source, ThreadPoolExecutor(1) as pool:
-        libsvm = arrays.is_libsvm(source.head)
-        grids = _libsvm_grids(source, like) if libsvm else _delimited_grids(source, header)
+    with ThreadPoolExecutor(1) as pool:
         grid = next(grids, None)
         while grid is not None:
             following = pool.submit(next, grids, None)
             yield grid
             grid = following.result()
+
+
+def _text_grids(file: IO[bytes], like: Schema, header: bool | None) -> Iterator[Grid]:
+    with Source(file) as source:
+        libsvm = arrays.is_libsvm(source.head)
+        grids = _libsvm_grids(source, like) if libsvm else _delimited_grids(source, header)
+        yield from _ahead(grids) if file.seekable() else grids  # Ctrl-C cannot end a thread's wait for a pipe
 
 
 def read_blocks(

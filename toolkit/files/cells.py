@@ -128,5 +128,5 @@ def to_labels(column: Cells | np.ndarray, decimal: str = ".") -> tuple[np.ndarra
     # A dash among numbers is a gap, but + and - are labels.
     if any(not numeric or any(map(str.isalnum, word)) for word in filter(is_word, texts)):
         return np.array(texts)[codes], np.array([bool(is_missing(text)) for text in texts])[codes]
-    numbers = to_numbers(column, decimal)
+    numbers = to_numbers(Cells.of(texts), decimal)[codes]
     return numbers, ~np.isfinite(numbers)

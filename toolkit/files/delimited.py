@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -66,25 +66,40 @@ def split(lines: Iterable[str], separator: str, first: int = 1) -> Iterator[tupl
             yield start, tuple(map(str.strip, row))
             start = end
     except csv.Error as error:
-        raise ReadError(f"Row {start} seems to open a quote that it does not close: {error}.") from None
+        problem = f"Row {start} seems to open a quote that it does not close, or a cell is too long"
+        raise ReadError(f"{problem}: {error}.") from None
 
 
-def _merit(lines: list[str], separator: str) -> tuple[int, int, int]:
-    """How well `separator` splits the lines: the numbers that it yields, then the rows of equal length."""
+class _Merit(NamedTuple):
+    """How well a separator splits the first lines. The later half count, since a title may come first."""
+
+    numbers: int
+    equal: int
+    """How many rows have the commonest `width`."""
+    width: int
+    even: bool
+    """Whether every line has it, the header too."""
+
+
+def _merit(lines: list[str], separator: str) -> _Merit:
     try:
-        rows = [row for line in lines for _, row in split([line], separator) if len(row) > 1]
+        rows = [row for line in lines for _, row in split([line], separator)]
     except ValueError:
-        return 0, 0, 0
-    width, equal = max(Counter(map(len, rows)).items(), key=lambda item: item[1], default=(0, 0))
-    return sum(is_number(cell) for row in rows if len(row) == width for cell in row[:50]), equal, width
+        return _Merit(0, 0, 0, False)
+    later = [row for row in rows[len(rows) // 2 :] if len(row) > 1]
+    width, equal = max(Counter(map(len, later)).items(), key=lambda item: item[1], default=(0, 0))
+    numbers = sum(is_number(cell) for row in later if len(row) == width for cell in row[:50])
+    return _Merit(numbers, equal, width, all(len(row) == width for row in rows))
 
 
 def _find_separator(text: str) -> tuple[str, int]:
     """The separator that suits the start of the text best, and how many cells it gives to a line."""
     sample = list(islice((line for line in io.StringIO(text[:PIECE]) if line.strip()), SAMPLE))
-    merits = {separator: _merit(sample[len(sample) // 2 :], separator) for separator in SEPARATORS}
+    merits = {separator: _merit(sample, separator) for separator in SEPARATORS}
+    if not merits[" "].even and any(merit.even and merit.numbers for merit in merits.values()):
+        del merits[" "]  # it has found the numbers in a remark or an address
     separator = max(merits, key=lambda separator: merits[separator][:2])
-    return separator, merits[separator][2]
+    return separator, merits[separator].width
 
 
 def _rows(source: Source, piece: str, separator: str, first: int, least: int = 0) -> list[tuple[int, Row]]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import chain, islice, repeat, zip_longest
 from statistics import multimode
 
 import numpy as np
 
-from toolkit.files.arrow import from_rows
+from toolkit.files.arrow import Cells
 from toolkit.files.cells import is_number, is_text, is_word, tidy
 from toolkit.files.data import SAMPLE, Grid, ReadError, Row, check_limit
 from toolkit.tables import listing
@@ -88,7 +88,8 @@ def with_rows(grid: Grid, numbers: list[int], rows: list[Row]) -> Grid:
         if len(row) != width and (len(row) < fewest or any(row[width:]))
     }
     check_limit(len(rows) * width, "cells")
-    return replace(grid, columns=from_rows(rows, width), numbers=np.array(numbers), misfits=misfits)
+    columns = islice(chain(zip_longest(*rows, fillvalue=""), repeat(("",) * len(rows))), width)
+    return replace(grid, columns=list(map(Cells.of, columns)), numbers=np.array(numbers), misfits=misfits)
 
 
 def find_table(numbered: Iterable[tuple[int, Row]], header: bool | None, separator: str = "") -> Grid:

@@ -106,7 +106,7 @@ def work() -> Part:
             f"{' to '.join(map(number, shrunk.agreements))}.",
         ],
     ]
-    columns = ["Update", "Update on x", "(θ₀, θ)", "Example watched", "Its agreement", "Its error"]
+    columns = ["Case", "Update on x", "(θ₀, θ)", "Example watched", "Its agreement", "Its error"]
     text = f"""\
 ## 1. The perceptron with offset
 

@@ -4,10 +4,12 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 from tests import sweep
 
 
+@pytest.mark.slow
 def test_a_sweep_over_processes_and_their_devices_equals_plain_calls():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"

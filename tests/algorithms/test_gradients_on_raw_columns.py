@@ -45,6 +45,7 @@ def check(function, X, digits):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SOLVERS | OTHERS)
 def test_three_digits_on_years_in_float32(name):
     check((SOLVERS | OTHERS)[name], YEARS, 3)

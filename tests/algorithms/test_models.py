@@ -132,6 +132,7 @@ def test_one_far_row_is_not_taken_for_separation():
     assert_allclose(run.a, logistic(np.delete(X, row, 0), np.delete(LABELS, row)).a, rtol=1e-6)
 
 
+@pytest.mark.slow
 def test_the_minimum_has_first_and_second_derivatives(x64):
     def weight(t):
         def loss(score, b, norm2):

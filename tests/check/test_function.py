@@ -179,6 +179,7 @@ def test_a_broken_function_is_a_finding(mine, words):
     assert sys.gettrace() is tracer
 
 
+@pytest.mark.slow
 def test_it_is_seeded_and_leaves_nothing_behind(tmp_path, monkeypatch):
     monkeypatch.undo()  # so that both try as many examples
     code = "import toolkit as tk; print(tk.check.function(lambda X, y, T: (y @ X, y.sum())))"

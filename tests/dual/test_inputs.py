@@ -116,6 +116,7 @@ def test_svc_keeps_hashed_text_sparse(kernel, classes):
         assert sparse.issparse(getattr(ours, name))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 def test_sparse_rows_give_the_dense_answer(kernel):
     used = np.unique(np.r_[TEXT.indices, NEW.indices])
@@ -148,6 +149,7 @@ def test_a_bad_sparse_entry_is_named():
         tk.svm(X, [0, 1])
 
 
+@pytest.mark.slow
 def test_a_raw_column_among_sparse_ones_keeps_its_digits():
     seconds, labels = 1.7e9 + np.arange(30.0), np.arange(30) // 5 % 2
     X = sparse.csr_array((seconds, (np.arange(30), np.zeros(30, int))), (30, 600))

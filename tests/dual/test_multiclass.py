@@ -65,6 +65,7 @@ def test_each_fit_is_that_of_its_pair_alone():
         np.testing.assert_allclose(fit.alpha * fit.signs @ fit.X, fit.weights, atol=1e-9)
 
 
+@pytest.mark.slow
 def test_classes_of_very_different_sizes_with_a_large_c():
     """The pairs need several shapes, several threads, and for some more than plain steps."""
     rng = np.random.default_rng(0)
@@ -122,6 +123,7 @@ def test_bad_arguments_are_named(options, message):
         tk.svm(IRIS, NAMES, C=1, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("x64")
 @pytest.mark.parametrize(("strategy", "kernel"), [("ovo", "rbf"), ("ovr", "linear")])
 def test_batches_and_gradients_agree_with_ordinary_calls(strategy, kernel):

@@ -31,11 +31,11 @@ def audit(X, signs, u, offset, C, **kernel):
     [
         ((6000, 8), "linear", 1, False),
         ((20, 900), "linear", 1, False),
-        ((600, 700), "linear", 0.01, True),
+        pytest.param((600, 700), "linear", 0.01, True, marks=pytest.mark.slow),
         ((300, 4), "poly", 100, False),
         ((300, 2), "rbf", 1e4, True),
-        ((1500, 6), "rbf", 10, False),
-        ((1500, 6), "rbf", 10, True),
+        pytest.param((1500, 6), "rbf", 10, False, marks=pytest.mark.slow),
+        pytest.param((1500, 6), "rbf", 10, True, marks=pytest.mark.slow),
     ],
 )
 def test_the_default_answer_is_exact(shape, kernel, C, penalize):
@@ -116,6 +116,7 @@ def test_awkward_linear_data_are_certified(seed):
     assert tk.symbolic.certify(fit).holds
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kernel", ["linear", "poly"])
 def test_a_hard_margin_on_many_rows(kernel):
     X, signs = sample(5000, 3, flipped=0)
@@ -140,6 +141,7 @@ def test_clashing_rows_at_a_huge_c_cancel_exactly(x64):
     assert abs(u @ X - exact).max() > 1e-6 > 1e-9 > abs(lifted - np.array(exact)).max()
 
 
+@pytest.mark.slow
 def test_many_raw_columns_come_back_to_their_features():
     """Beside a salary, the Gram matrix has lost the indicator columns' digits."""
     rng = np.random.default_rng(0)
@@ -153,6 +155,7 @@ def test_many_raw_columns_come_back_to_their_features():
     np.testing.assert_allclose(fit.alpha * signs @ flags, fit.weights[1:], atol=1e-7)
 
 
+@pytest.mark.slow
 def test_a_kernels_thin_margin_is_found_on_a_few_rows():
     X, signs = sample(5000, 3, flipped=0.2)
     fit = tk.svm(X, signs, kernel="rbf", gamma=0.3, max_steps=600)
@@ -160,6 +163,7 @@ def test_a_kernels_thin_margin_is_found_on_a_few_rows():
     assert "Give a C" in fit.advice
 
 
+@pytest.mark.slow
 def test_a_large_gram_matrix_at_a_large_c():
     X, signs = sample(1100, 2, flipped=0.2)
     fit = tk.svm(pairwise_kernels(X, metric="rbf"), signs, C=1e3, kernel="precomputed", tol=1e-3)

@@ -83,6 +83,7 @@ def test_constant_data_inside_jit():
     np.testing.assert_allclose(jax.jit(lambda: tk.svm(T, T_LABELS).weights)(), [1, 1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rows", "options"), [(300, {"penalize_offset": True}), (1100, {"kernel": "rbf"})])
 def test_derivatives_match_finite_differences(x64, rows, options):
     rng = np.random.default_rng(0)
@@ -104,6 +105,7 @@ def test_derivatives_match_finite_differences(x64, rows, options):
     assert slope == pytest.approx(float(ahead - behind) / 2e-7, rel=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 def test_float32_batches_converge_and_differentiate(kernel):
     rng = np.random.default_rng(1)

@@ -60,6 +60,7 @@ def run_cell(page, index):
     page.keyboard.press("Control+Enter")
 
 
+@pytest.mark.slow
 def test_python_reads_back_what_was_dragged(lab, visit):
     screen = visit(lab, strict=False)
     page = screen.page

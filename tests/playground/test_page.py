@@ -170,6 +170,7 @@ def test_words_fit_and_the_pictures_hold_still_on_any_screen(show):
         screen.press("Back to the result")
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_the_server_and_the_page_keeps_its_points(play, visit):
     with play() as (process, address):
         screen = visit(f"{address}#{quote(json.dumps({'points': [[2, 0, 1]]}))}").settled()

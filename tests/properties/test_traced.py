@@ -86,6 +86,7 @@ def in_float32(X, *others):
     return rbf(X, *others), traced_rbf(X, *others)
 
 
+@pytest.mark.slow
 def test_float32_rbf_keeps_its_digits_on_far_apart_clusters():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(400, 30)) + 1000 * (np.arange(400) < 200)[:, None]

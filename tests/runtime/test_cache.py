@@ -41,6 +41,7 @@ def start(scale):
     )
 
 
+@pytest.mark.slow
 def test_processes_share_the_folder_and_never_each_others_kernels(cold):
     together = [start(1), start(1)]
     assert [process.communicate()[0].split()[0] for process in together] == ["0.559", "0.559"]

@@ -57,6 +57,7 @@ def test_a_users_default_device_is_kept(choice):
         assert devices.device_for(1e15).platform == "cpu"
 
 
+@pytest.mark.slow
 def test_the_code_for_a_gpu_gives_the_same_answer(request, monkeypatch):
     X = np.random.default_rng(0).normal(size=(1500, 6))
     train = partial(tk.svm, labels=X[:, 0] > X[:, 1] ** 2, C=1, kernel="rbf", gamma=0.2)
@@ -87,6 +88,7 @@ TRACED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TRACED)
 def test_every_product_lowered_for_a_gpu_has_full_precision(name):
     rows = 1100 if name == "rbf" else 12

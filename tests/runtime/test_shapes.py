@@ -37,6 +37,7 @@ def test_the_ladder_is_short_and_close():
                 assert height * width < 1.27 * size[0] * size[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("train", [tk.perceptron, tk.lms, lambda *data: tk.svm(*data, C=1)])
 def test_fifty_sizes_take_at_most_four_programs(train, programs):
     for rows in range(4, 504, 10):

@@ -47,6 +47,7 @@ def forward(function):
     return lambda t: jax.jvp(function, (t,), (jnp.ones_like(t),))[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PROCEDURES)
 def test_the_gradient_of_a_batch(x64, name):
     function = partial(score, PROCEDURES[name])
@@ -72,6 +73,7 @@ def test_a_solver_takes_the_transformations_in_any_order(x64, order):
     np.testing.assert_allclose(jax.jit(composed)(POINTS), -(POINTS**-1.5) / 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("train", "order"),
     [
@@ -90,6 +92,7 @@ def test_second_derivatives(x64, train, order):
     np.testing.assert_allclose(jax.jit(composed)(POINTS), expected, rtol=1e-4)
 
 
+@pytest.mark.slow
 def test_the_gradient_of_a_batch_whose_members_take_different_branches(x64):
     rng = np.random.default_rng(0)
     (wide, direction), labels = rng.normal(size=(2, 60, 10)), np.arange(60) % 2
@@ -109,6 +112,7 @@ def test_rates_under_grad_of_vmap():
     np.testing.assert_allclose(slopes, [-1.543, -1.832], atol=1e-3)
 
 
+@pytest.mark.slow
 def test_the_weights_of_a_wide_problem_follow_its_rows_out_of_their_span(x64):
     rng = np.random.default_rng(0)
     (wide, direction), probe = rng.normal(size=(2, 6, 40)), rng.normal(size=40)

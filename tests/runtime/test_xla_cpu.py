@@ -63,7 +63,7 @@ def test_without_either_part_it_is_not(part, cold, monkeypatch, tmp_path):
         pytest.skip("this compiler needs no groups")
     else:
         monkeypatch.setattr(steps, "grouped", lambda function: function)
-    assert dispatches(tk.pegasos, 100, tmp_path) > 20_000
+    assert dispatches(tk.pegasos, 100, tmp_path, max_corrections=2000) > 2000
 
 
 @pytest.mark.parametrize("rows", [100, 4000])

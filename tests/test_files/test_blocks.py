@@ -4,6 +4,7 @@ import gzip
 import tracemalloc
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from toolkit.files import blocks, delimited
@@ -102,13 +103,14 @@ def test_a_file_with_no_complete_row_is_refused(in_blocks, train):
 def test_memory_does_not_grow_with_the_file(tmp_path, train):
     def peak(copies):
         (tmp_path / "long.csv").write_text(table(LINES * copies))
+        rows, arrow, before = 0, 0, pa.total_allocated_bytes()
         tracemalloc.start()
         try:
-            assert (
-                sum(len(part.X) for part in blocks.read_blocks(tmp_path / "long.csv", train)) == ROWS * copies
-            )
-            return tracemalloc.get_traced_memory()[1]
+            for part in blocks.read_blocks(tmp_path / "long.csv", train):
+                rows, arrow = rows + len(part.X), max(arrow, pa.total_allocated_bytes() - before)
+            assert rows == ROWS * copies
+            return tracemalloc.get_traced_memory()[1] + arrow
         finally:
             tracemalloc.stop()
 
-    assert peak(10) < 1.2 * peak(2)
+    assert peak(30) < 1.5 * peak(2)

@@ -150,7 +150,7 @@ def grids(source: Source, header: bool | None) -> Iterator[Grid]:
 
 
 def joined(blocks: Iterable[Grid]) -> Grid:
-    parts, misfits, height = list[Grid](), {}, 0
+    parts, misfits, height = list[Grid](), dict[int, str](), 0
     for block in blocks:
         parts.append(block)
         misfits |= {height + index: why for index, why in block.misfits.items()}

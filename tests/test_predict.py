@@ -113,6 +113,7 @@ def test_one_column_is_matched_by_its_name(predict):
 
 @pytest.mark.parametrize("name", ["logistic-pairs", "rbf-ovo"])
 def test_a_long_file_gets_the_models_own_answers(predict, monkeypatch, name):
+    monkeypatch.setattr(delimited, "HEAD", 4000)
     monkeypatch.setattr(delimited, "PIECE", 4000)
     monkeypatch.setattr(delimited, "PIECE_PER_COLUMN", 1)
     monkeypatch.setattr("toolkit.cli.predict.BAND", 50)

@@ -23,6 +23,7 @@ def table(lines=LINES, header=HEADER):
 @pytest.fixture(autouse=True)
 def _small_blocks(monkeypatch):
     monkeypatch.setattr(blocks, "LIBSVM_ROWS", 300)
+    monkeypatch.setattr(delimited, "HEAD", 5000)
     monkeypatch.setattr(delimited, "PIECE", 5000)
     monkeypatch.setattr(delimited, "PIECE_PER_COLUMN", 1)
 

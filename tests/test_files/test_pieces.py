@@ -34,9 +34,9 @@ CELLS = [
 LINES = st.lists(st.lists(st.sampled_from(CELLS), max_size=4) | st.just(["5", "6", "7"]), max_size=8)
 
 
-def table_of(text, piece):
+def table_of(text, head, piece):
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in {"PIECE": piece, "PIECE_PER_COLUMN": 0, "LAYOUT_ROWS": 0}.items():
+        for name, value in {"HEAD": head, "PIECE": piece, "PIECE_PER_COLUMN": 0, "LAYOUT_ROWS": 0}.items():
             patch.setattr(delimited, name, value)
         try:
             with delimited.Source(io.BytesIO(text.encode())) as source:
@@ -54,18 +54,13 @@ def table_of(text, piece):
 def test_any_cut_into_pieces_gives_the_table_that_the_csv_module_does(lines, separator, end, piece):
     head = "a,b,c\n".replace(",", separator) + "1,2,3\n".replace(",", separator) * 200
     text = head + "\n".join(map(separator.join, lines)) + end
-    whole = table_of(text, len(text))
-    with pytest.MonkeyPatch.context() as patch:
-        read = delimited.Source.piece
-        patch.setattr(delimited.Source, "piece", lambda s, n=0: read(s, n if s.lines else len(head) - 1))
-        patch.setattr(delimited, "_find_separator", lambda _: (separator, 3))
-        assert table_of(text, piece) == whole
+    assert table_of(text, len(head) - 1, piece) == table_of(text, len(text), piece)
 
 
 @pytest.mark.parametrize("line", ["1,2.5,a", '1,2,"a, b"', "1, 2, a", "1;2,5;a;", " 1  2\ta", "1,,a\n"])
 def test_only_the_head_of_a_regular_file_goes_through_the_csv_module(read, monkeypatch, line):
     calls, rows = [], delimited._rows
-    monkeypatch.setattr(delimited, "PIECE", 5000)
+    monkeypatch.setattr(delimited, "HEAD", 5000)
     monkeypatch.setattr(delimited, "_rows", lambda *args: calls.append(args) or rows(*args))
     data = read("\n".join([line, line.replace("a", "z")] * 2000), label=3, features=1)
     assert len(data.X) == 4000

@@ -1,8 +1,9 @@
 """A file of any length, read a block of rows at a time into the columns of a training file."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from itertools import chain, islice
 from os import PathLike
@@ -50,7 +51,12 @@ def _ahead(grids: Iterator[Grid]) -> Iterator[Grid]:
             grid = following.result()
 
 
-def _text_grids(file: IO[bytes], like: Schema, header: bool | None) -> Iterator[Grid]:
+def _grids(
+    file: IO[bytes], suffix: str, header: bool | None, sheet: str | None, like: Schema
+) -> Generator[Grid, None, None]:
+    if suffix in NAMED or sheet is not None:
+        yield load(file, suffix, False, header, sheet, like)
+        return
     with Source(file) as source:
         libsvm = arrays.is_libsvm(source.head)
         grids = _libsvm_grids(source, like) if libsvm else _delimited_grids(source, header)
@@ -70,9 +76,7 @@ def read_blocks(
 
     If the file has the label's column, `labels` holds its cells as they stand, gaps included.
     """
-    with opened(path) as (file, suffix):
-        whole = suffix in NAMED or sheet is not None
-        grids = [load(file, suffix, False, header, sheet, like)] if whole else _text_grids(file, like, header)
+    with opened(path) as (file, suffix), closing(_grids(file, suffix, header, sheet, like)) as grids:
         mark, used, complete = DecimalMark(decimal), None, False
         for grid in grids:
             label, features = used = used or match(grid, like, labelled=False)

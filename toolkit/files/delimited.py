@@ -24,6 +24,9 @@ SEPARATORS = ("\t", ";", "|", ",", " ")
 PIECE, PIECE_PER_COLUMN = 2**20, 2**11
 """The characters that are read at once. A wide table gets more, since each column of a piece has a cost."""
 
+HEAD = 2**16
+"""The first piece is shorter, since the csv module takes it."""
+
 LAYOUT_ROWS = 4 * SAMPLE
 """The first block has at least as many rows as `find_table` looks at."""
 
@@ -34,8 +37,10 @@ class Source(io.TextIOWrapper):
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__(file, "utf-8-sig")  # type: ignore[arg-type]
         self.lines = 0
-        self.head = self.piece(PIECE)
-        """The first piece, which shows the format."""
+        self.head = self.piece(HEAD)
+        """The first piece, which has enough lines to show the format."""
+        while self.lines < SAMPLE and len(self.head) < PIECE and (line := self.piece()):
+            self.head += line
 
     def piece(self, least: int = 0) -> str:
         """So many characters and the rest of their line, or "" at the end."""
@@ -94,7 +99,7 @@ def _merit(lines: list[str], separator: str) -> _Merit:
 
 def _find_separator(text: str) -> tuple[str, int]:
     """The separator that suits the start of the text best, and how many cells it gives to a line."""
-    sample = list(islice((line for line in io.StringIO(text[:PIECE]) if line.strip()), SAMPLE))
+    sample = list(islice((line for line in io.StringIO(text) if line.strip()), SAMPLE))
     merits = {separator: _merit(sample, separator) for separator in SEPARATORS}
     if not merits[" "].even and any(merit.even and merit.numbers for merit in merits.values()):
         del merits[" "]  # it has found the numbers in a remark or an address

@@ -129,6 +129,11 @@ def test_a_file_keeps_its_units_and_its_text(server, visit):
     expect(screen.page.locator(".data .name").first).to_have_text("x₁: year, standardised")
 
 
+def test_a_formula_after_a_space_or_a_semicolon_stays_text(show):
+    screen = show(CORNER | {"names": [" =1", "a;=1"], "classes": ["-", "+"]})
+    assert screen.saved("CSV").splitlines()[:2] == ["' =1,a;'=1,label", "0,0,-"]
+
+
 def test_a_bad_link_opens_the_usual_scene(show):
     screen = show({"method": "__import__"})
     assert "bad value for method" in screen.text(".notice")

@@ -7,15 +7,16 @@ const PAINT =
   "fill fill-opacity fill-rule stroke stroke-width stroke-opacity stroke-dasharray stroke-linecap stroke-linejoin";
 const TYPE = "font-family font-size font-style font-weight text-anchor dominant-baseline paint-order";
 const HEADING = 80;
+/** Where a spreadsheet would begin a formula, as in `toolkit predict`. */
+const FORMULA = /(^|[;\n])(?=[\s"]*[-+=@－＋＝＠])(?![-+]\d*$)/g;
 
 /** What follows the # in a link. @type {(scene: Scene) => string} */
 export const fragment = (scene) => encodeURIComponent(JSON.stringify(scene)).replaceAll("%2C", ",");
 
-/** A spreadsheet would run text that begins like a formula. @param {Label} value */
+/** An apostrophe keeps text from being run as a formula. @param {Label} value */
 function cell(value) {
   if (typeof value !== "string") return String(value);
-  const text =
-    /^[=+\-@\t\r]/.test(value) && Number.isNaN(Number(value)) && value.length > 1 ? `'${value}` : value;
+  const text = value.replace(FORMULA, "$1'");
   return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 

@@ -68,7 +68,8 @@ def _next_subset(dual: Dual, need: Array | None, last: _Generation) -> _Generati
     need = jnp.where(before.u != 0, jnp.inf, jnp.where(used, need, -jnp.inf))
     rows = lax.top_k(need.astype(jnp.float32), _subset_size(dual))[1]
     part = replace(dual.restricted(rows), max_steps=dual.max_steps - before.count)
-    end = _solve(part, proximal.begin(part.origin()), INLINE)
+    start = part.at(before.u[rows], jnp.zeros_like(before.count))
+    end = _solve(part, proximal.begin(start), INLINE)
 
     u, witness = (jnp.zeros_like(dual.z).at[rows].set(values) for values in (end.point.u, end.witness))
     primal = dual.space.reported(end.point.primal, u)

@@ -114,4 +114,6 @@ def test_memory_does_not_grow_with_the_file(tmp_path, train):
         finally:
             tracemalloc.stop()
 
-    assert peak(30) < 1.5 * peak(2)
+    short = peak(2)
+    assert peak(10) < 1.2 * short
+    assert peak(30) < 1.5 * short  # Python 3.11 takes a fifth more by then, and no more after it

@@ -52,7 +52,7 @@ class Tally:
     def add(self, block: Data, choices: np.ndarray) -> None:
         self.rows += len(choices)
         self.skipped += len(block.skipped)
-        self.first_skipped = [*self.first_skipped, *block.skipped[:LISTED]][:LISTED]
+        self.first_skipped = [*self.first_skipped, *block.skipped][:LISTED]
         self.notes = list(dict.fromkeys([*self.notes, *block.notes]))[:LISTED]
         if block.labels is None:
             return

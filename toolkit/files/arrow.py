@@ -15,7 +15,7 @@ BATCH = 4096
 """Cells become Python's strings so many at a time, since a search may end at the first."""
 
 
-def from_numpy(values: np.ndarray) -> pa.Array:
+def _from_numpy(values: np.ndarray) -> pa.Array:
     buffer = pa.py_buffer(np.ascontiguousarray(values))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
 
@@ -48,7 +48,7 @@ class Cells(Sequence[str]):
             return self.array[index].as_py()
         if isinstance(index, slice):
             index = np.arange(*index.indices(len(self)))
-        return Cells(self.array.take(from_numpy(np.flatnonzero(index) if index.dtype == bool else index)))
+        return Cells(self.array.take(_from_numpy(np.flatnonzero(index) if index.dtype == bool else index)))
 
     def __iter__(self) -> Iterator[str]:
         for start in range(0, len(self), BATCH):
@@ -100,6 +100,6 @@ def from_text(text: str, separator: str, width: int) -> list[Cells]:
 def to_lines(columns: Sequence[Cells | np.ndarray]) -> bytes:
     """CSV, from cells that have any quotes already. A float gets the fewest digits that give it back."""
     comma, newline, nothing = Cells.of([",", "\n", ""]).array
-    arrays = (each.array if isinstance(each, Cells) else from_numpy(each) for each in columns)
+    arrays = (each.array if isinstance(each, Cells) else _from_numpy(each) for each in columns)
     lines = pc.binary_join_element_wise(*(array.cast(pa.string()) for array in arrays), comma)
     return Cells(pc.binary_join_element_wise(lines, nothing, newline)).content()

@@ -23,7 +23,7 @@ LIMITS = {
     "bytes unpacked": 1_000_000_000,  # a file is held in memory whole
     "cells": 50_000_000,  # a sheet's are strings while it is read, with ten times the room of numbers
     "cells in a row": 16_384,  # Excel's own limit
-    "characters in a line": 100_000_000,  # for a file that is read in blocks, which has no other limit
+    "characters in a line": 100_000_000,  # a file that is read in blocks has no other limit
     "features": 1_000_000,  # each is given a name
     "entries in dense form": MAX_CELLS,
 }

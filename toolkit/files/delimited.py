@@ -123,7 +123,8 @@ def _regular(table: Grid, piece: str, first: int, cells: int) -> Grid | None:
     width = len(table.headings)
     if table.separator == " ":
         piece = "\n".join(map(_single_spaced, piece.split("\n")))
-    elif '"' in piece and ' "' in piece:  # Arrow takes a quote after a space for text
+    # Arrow takes a quote after a space for text. One character is much quicker to look for than two.
+    elif '"' in piece and ' "' in piece:
         return None
     piece = piece.removesuffix("\n") + "\n\n"  # a quote that is left open swallows the blank line
     try:
